@@ -1,0 +1,40 @@
+"""Knowledge graph alignment on PyTorch Geometric."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from geea_pyg.errors import InputError
+
+if TYPE_CHECKING:
+    from geea_pyg.data import KGPair, Split, demo_pair
+    from geea_pyg.io import ReadOptions, load_pair
+    from geea_pyg.nn import RAGA, GEEAHead, MutualVAE
+
+__version__ = "0.1.0"
+__all__ = [
+    "RAGA",
+    "GEEAHead",
+    "InputError",
+    "KGPair",
+    "MutualVAE",
+    "ReadOptions",
+    "Split",
+    "demo_pair",
+    "load_pair",
+]
+
+_PACKAGES = ("data", "io", "nn", "matching", "evaluation", "training", "pipeline", "ops")
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that ``geea --help`` does not wait for torch."""
+    if name in _PACKAGES:
+        return import_module(f"{__name__}.{name}")
+    if name in __all__:
+        packages = (import_module(f"{__name__}.{package}") for package in _PACKAGES)
+        return next(getattr(package, name) for package in packages if name in package.__all__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *_PACKAGES]

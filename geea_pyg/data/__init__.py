@@ -1,0 +1,48 @@
+"""Graphs, pairs of graphs, splits, name features and the demo data."""
+
+from geea_pyg.data.candidates import Candidates, pair_key, split_key
+from geea_pyg.data.demo import demo_pair
+from geea_pyg.data.graph import (
+    ATTRIBUTE,
+    ATTRIBUTES,
+    ENTITY,
+    TRIPLES,
+    build_graph,
+    complete_graph,
+    dense_features,
+    entity_index,
+    graph_counts,
+    object_array,
+)
+from geea_pyg.data.names import entity_labels, local_names, name_features, ngram_features
+from geea_pyg.data.nx import from_networkx, to_networkx
+from geea_pyg.data.pair import KGPair, Protocol, Split, check_links, complement, divide_links
+
+__all__ = [
+    "ATTRIBUTE",
+    "ATTRIBUTES",
+    "ENTITY",
+    "TRIPLES",
+    "Candidates",
+    "KGPair",
+    "Protocol",
+    "Split",
+    "build_graph",
+    "check_links",
+    "complement",
+    "complete_graph",
+    "demo_pair",
+    "dense_features",
+    "divide_links",
+    "entity_index",
+    "entity_labels",
+    "from_networkx",
+    "graph_counts",
+    "local_names",
+    "name_features",
+    "ngram_features",
+    "object_array",
+    "pair_key",
+    "split_key",
+    "to_networkx",
+]

@@ -1,0 +1,147 @@
+"""The ``HeteroData`` schema of one knowledge graph.
+
+===================================  ===================================================================
+``graph["entity"]``                  ``ids``; optional ``labels``; dense features ``k`` with ``k_mask``
+``graph["entity", "to", "entity"]``  ``edge_index`` (head, tail) and ``edge_type``
+``graph.relation_ids``               the user's id of each ``edge_type``
+``graph["attribute"]``               ``ids``, one per attribute key
+``graph["entity", "has", "attribute"]``  ``edge_index`` and ``literal``, the value as text
+===================================  ===================================================================
+
+Text is held in NumPy object arrays, which ``.to(device)`` passes over at no cost.
+"""
+
+import copy
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch_geometric.data import HeteroData
+
+from geea_pyg.errors import InputError
+
+ENTITY = "entity"
+ATTRIBUTE = "attribute"
+TRIPLES = (ENTITY, "to", ENTITY)
+ATTRIBUTES = (ENTITY, "has", ATTRIBUTE)
+
+Triple = Sequence[Any]
+
+
+def object_array(items: Collection[Any]) -> np.ndarray:
+    """A one-dimensional array of the items, even when they are tuples."""
+    return np.fromiter(items, dtype=object, count=len(items))
+
+
+def build_graph(
+    triples: Sequence[Triple], attributes: Sequence[Triple] = (), entities: Iterable[Hashable] = ()
+) -> HeteroData:
+    """A graph from (head, relation, tail) and (entity, key, value) rows, plus entities that have neither.
+
+    Exact repeats are dropped and everything is sorted by id, so the order of the rows never matters.
+
+    >>> graph = build_graph([("Oslo", "capital of", "Norway")], [("Oslo", "founded", "1040")])
+    >>> graph["entity"].ids.tolist()
+    ['Norway', 'Oslo']
+    """
+
+    def column(rows: Sequence[Triple], position: int) -> list[Any]:
+        return list(map(itemgetter(position), rows))
+
+    heads, relations, tails = (column(triples, position) for position in range(3))
+    owners, keys, values = (column(attributes, position) for position in range(3))
+    entity_ids, (head, tail, owner, _) = _number(heads, tails, owners, list(entities))
+    relation_ids, (relation,) = _number(relations)
+    key_ids, (key,) = _number(keys)
+    literals, (value,) = _number(list(map(str, values)))
+    head, tail, relation = _distinct(head, tail, relation)
+    owner, key, value = _distinct(owner, key, value)
+
+    graph = HeteroData()
+    graph[ENTITY].num_nodes, graph[ENTITY].ids = len(entity_ids), entity_ids
+    graph[ATTRIBUTE].num_nodes, graph[ATTRIBUTE].ids = len(key_ids), key_ids
+    graph[TRIPLES].edge_index = torch.from_numpy(np.stack([head, tail]))
+    graph[TRIPLES].edge_type = torch.from_numpy(relation)
+    graph.relation_ids = relation_ids
+    graph[ATTRIBUTES].edge_index = torch.from_numpy(np.stack([owner, key]))
+    graph[ATTRIBUTES].literal = literals[value]
+    return graph
+
+
+def _number(*columns: list[Any]) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The sorted vocabulary of the columns, and each column as indices into it."""
+    vocabulary = sorted(set().union(*columns), key=str)
+    index = {item: position for position, item in enumerate(vocabulary)}
+    codes = [np.fromiter(map(index.__getitem__, column), np.int64, len(column)) for column in columns]
+    return object_array(vocabulary), codes
+
+
+def _distinct(*columns: np.ndarray) -> np.ndarray:
+    rows = np.stack(columns)[:, np.lexsort(columns[::-1])]
+    return rows[:, np.diff(rows, prepend=-1).any(axis=0)]
+
+
+def complete_graph(graph: HeteroData) -> HeteroData:
+    """A checked shallow copy of a user's ``HeteroData``, with the optional parts of the schema filled in."""
+    if TRIPLES not in graph.edge_types or "edge_index" not in graph[TRIPLES]:
+        raise InputError(f"a HeteroData needs the edge store {TRIPLES}; this one has {graph.edge_types}")
+    if others := set(graph.edge_types) - {TRIPLES, ATTRIBUTES}:
+        raise InputError(f"put all relations in {TRIPLES}, told apart by edge_type; found {sorted(others)}")
+    graph = copy.copy(graph)
+    entities, triples = graph[ENTITY], graph[TRIPLES]
+    edges = triples.edge_index
+    if "ids" in entities:
+        entities.num_nodes = len(entities.ids)
+    elif not entities.can_infer_num_nodes:
+        entities.num_nodes = _count(edges)
+    if edges.numel() and not 0 <= edges.min() <= edges.max() < entities.num_nodes:
+        raise InputError(f"edge_index points outside the graph's {entities.num_nodes} entities")
+    if "edge_type" not in triples:
+        triples.edge_type = edges.new_zeros(edges.size(1))
+    if ATTRIBUTES not in graph.edge_types:
+        graph[ATTRIBUTES].edge_index = edges.new_zeros((2, 0))
+    keys = graph[ATTRIBUTES].edge_index[1]
+    entities.ids = object_array(entities.get("ids", range(entities.num_nodes)))
+    graph.relation_ids = object_array(getattr(graph, "relation_ids", range(_count(triples.edge_type))))
+    graph[ATTRIBUTE].ids = object_array(graph[ATTRIBUTE].get("ids", range(_count(keys))))
+    graph[ATTRIBUTE].num_nodes = len(graph[ATTRIBUTE].ids)
+    graph[ATTRIBUTES].literal = object_array(graph[ATTRIBUTES].get("literal", [""] * len(keys)))
+    return graph
+
+
+def _count(index: Tensor) -> int:
+    return int(index.max()) + 1 if index.numel() else 0
+
+
+def entity_index(graph: HeteroData) -> dict[str, int]:
+    """Each entity's row, by its id as text."""
+    ids = graph[ENTITY].ids
+    index = {str(entity): row for row, entity in enumerate(ids)}
+    if len(index) < len(ids):
+        twin = next(entity for row, entity in enumerate(ids) if index[str(entity)] != row)
+        raise InputError(f"two entities have the id {str(twin)!r} once written as text; rename one")
+    return index
+
+
+def dense_features(graph: HeteroData) -> dict[str, tuple[Tensor, Tensor]]:
+    """The entity store's float matrices by name, each with the mask of the entities that have one."""
+    store = graph[ENTITY]
+    return {
+        name: (x, store.get(f"{name}_mask", x.new_ones(len(x), dtype=torch.bool)))
+        for name, x in store.items()
+        if isinstance(x, Tensor) and x.dim() == 2 and x.is_floating_point()
+    }
+
+
+def graph_counts(graph: HeteroData) -> dict[str, int]:
+    """How many distinct things of each kind a graph holds."""
+    return {
+        "entities": graph[ENTITY].num_nodes,
+        "relation_triples": graph[TRIPLES].edge_index.size(1),
+        "relations": len(graph.relation_ids),
+        "attribute_triples": graph[ATTRIBUTES].edge_index.size(1),
+        "attributes": graph[ATTRIBUTE].num_nodes,
+    }

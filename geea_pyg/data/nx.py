@@ -1,0 +1,52 @@
+"""Conversion to and from NetworkX that keeps ids, relations and parallel edges."""
+
+from typing import Any
+
+import networkx as nx
+from torch_geometric.data import HeteroData
+
+from geea_pyg.data.graph import ATTRIBUTE, ATTRIBUTES, ENTITY, TRIPLES, build_graph
+
+UNLABELLED = "related to"
+
+
+def from_networkx(graph: nx.Graph, relation_key: str = "relation") -> HeteroData:
+    """Nodes become entities, their data attributes (one per item of a list), and edges triples.
+
+    Edges without ``relation_key`` share one relation. An undirected edge becomes one triple.
+    """
+    triples = []
+    for head, tail, relation in graph.edges(data=relation_key):
+        if not graph.is_directed():
+            head, tail = sorted((head, tail), key=str)
+        triples.append((head, UNLABELLED if relation is None else relation, tail))
+    attributes = [
+        (node, key, item)
+        for node, data in graph.nodes(data=True)
+        for key, value in data.items()
+        for item in (value if isinstance(value, list | tuple | set) else [value])
+        if item is not None
+    ]
+    return build_graph(triples, attributes, graph.nodes)
+
+
+def to_networkx(graph: HeteroData, relation_key: str = "relation") -> nx.MultiDiGraph:
+    """The inverse of :func:`from_networkx`. Values are text, in a list where a key has several."""
+    ids = graph[ENTITY].ids
+    values: dict[Any, dict[Any, list[str]]] = {entity: {} for entity in ids}
+    owner, key = graph[ATTRIBUTES].edge_index.cpu().numpy()
+    for entity, name, literal in zip(
+        ids[owner], graph[ATTRIBUTE].ids[key], graph[ATTRIBUTES].literal, strict=True
+    ):
+        values[entity].setdefault(name, []).append(literal)
+    out = nx.MultiDiGraph()
+    out.add_nodes_from(
+        (entity, {name: items[0] if len(items) == 1 else items for name, items in data.items()})
+        for entity, data in values.items()
+    )
+    head, tail = graph[TRIPLES].edge_index.cpu().numpy()
+    data = (
+        {relation_key: relation} for relation in graph.relation_ids[graph[TRIPLES].edge_type.cpu().numpy()]
+    )
+    out.add_edges_from(zip(ids[head], ids[tail], data, strict=True))
+    return out

@@ -1,0 +1,143 @@
+"""Two graphs with their known links, and how those links are split."""
+
+import copy
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
+
+import numpy as np
+import torch
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from torch import Tensor
+from torch_geometric.data import HeteroData
+
+from geea_pyg.data.graph import ENTITY, graph_counts
+from geea_pyg.errors import InputError
+
+Protocol = Literal["all", "test"]
+
+
+@dataclass(frozen=True)
+class Split:
+    """Links of shape ``[2, n]``. Training and validation links are the seeds; test links only score.
+
+    ``dangling`` holds the left and the right entities known to have no counterpart, if the data say.
+    """
+
+    train: Tensor
+    val: Tensor
+    test: Tensor
+    dangling: tuple[Tensor, Tensor] | None = None
+
+    @property
+    def seeds(self) -> Tensor:
+        return torch.cat([self.train, self.val], dim=1)
+
+    def to(self, device: torch.device | str) -> Self:
+        dangling = self.dangling and (self.dangling[0].to(device), self.dangling[1].to(device))
+        return type(self)(self.train.to(device), self.val.to(device), self.test.to(device), dangling)
+
+
+@dataclass(frozen=True, repr=False)
+class KGPair:
+    """Two knowledge graphs and the links known between them.
+
+    Attributes:
+        left, right: graphs in the schema of :mod:`geea_pyg.data.graph`.
+        links: ``[2, n]`` rows of ``left`` and of ``right``.
+        is_benchmark: the links are gold answers, to be split and never all used as seeds.
+        folds: a benchmark's official splits, by number.
+        dangling: the left and the right entities known to have no counterpart.
+        notes: what the loader found and decided, in words.
+    """
+
+    left: HeteroData
+    right: HeteroData
+    links: Tensor
+    is_benchmark: bool = False
+    folds: Mapping[int, Split] = field(default_factory=dict)
+    dangling: tuple[Tensor, Tensor] | None = None
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        check_links(self.links, self.sizes)
+
+    @property
+    def graphs(self) -> tuple[HeteroData, HeteroData]:
+        return self.left, self.right
+
+    @property
+    def sizes(self) -> tuple[int, int]:
+        """The number of entities on each side."""
+        return self.left[ENTITY].num_nodes, self.right[ENTITY].num_nodes
+
+    def counts(self) -> dict[str, dict[str, int] | int]:
+        return {
+            "left": graph_counts(self.left),
+            "right": graph_counts(self.right),
+            "links": self.links.size(1),
+        }
+
+    def __repr__(self) -> str:
+        return f"KGPair({self.counts()})"
+
+    def to(self, device: torch.device | str) -> Self:
+        """A copy on ``device``; this pair stays where it is."""
+        left, right = (copy.copy(graph).to(device) for graph in self.graphs)
+        return replace(self, left=left, right=right, links=self.links.to(device))
+
+    def split(
+        self, seed_ratio: float = 0.3, val_ratio: float = 0.1, *, seed: int = 0, fold: int | None = None
+    ) -> Split:
+        """Take ``seed_ratio`` of the links as seeds and ``val_ratio`` of those seeds for validation.
+
+        Links that share an entity stay together. ``fold`` selects an official split instead.
+        """
+        if fold is not None:
+            if fold not in self.folds:
+                known = ", ".join(map(str, self.folds)) or "none"
+                raise InputError(f"there is no fold {fold} (folds here: {known}); give a seed ratio instead")
+            return self.folds[fold].to(self.links.device)
+        seeds, test = divide_links(self.links, seed_ratio, seed)
+        val, train = divide_links(seeds, val_ratio, seed + 1)
+        return Split(train, val, test, self.dangling).to(self.links.device)
+
+    def pools(self, split: Split, protocol: Protocol = "all") -> tuple[Tensor, Tensor]:
+        """The candidate entities of each side: all that are no seeds, or under ``test`` those of test links."""
+        if protocol == "test":
+            return split.test[0].unique(), split.test[1].unique()
+        if protocol != "all":
+            raise InputError(f"protocol must be 'all' or 'test', got {protocol!r}")
+        return complement(split.seeds[0], self.sizes[0]), complement(split.seeds[1], self.sizes[1])
+
+
+def check_links(links: Tensor, sizes: tuple[int, int]) -> None:
+    if links.dim() != 2 or len(links) != 2 or links.dtype != torch.long:
+        raise InputError(f"links must be a LongTensor [2, n], got {links.dtype} {list(links.shape)}")
+    for side, rows, size in zip(("left", "right"), links, sizes, strict=True):
+        outside = rows[(rows < 0) | (rows >= size)]
+        if len(outside):
+            raise InputError(f"a link names {side} row {int(outside[0])}, but that graph has {size} entities")
+
+
+def complement(rows: Tensor, size: int) -> Tensor:
+    """The numbers below ``size`` that are not in ``rows``."""
+    return (torch.bincount(rows, minlength=size) == 0).nonzero()[:, 0]
+
+
+def divide_links(links: Tensor, ratio: float, seed: int) -> tuple[Tensor, Tensor]:
+    """A random ``ratio`` of the links, and the rest. No entity is in both; the given order is ignored."""
+    if not 0 <= ratio <= 1:
+        raise InputError(f"a ratio must lie between 0 and 1, got {ratio}")
+    if links.size(1) == 0:
+        return links, links
+    ends = np.unique(links.cpu().numpy(), axis=1)
+    left, right = 2 * ends[0], 2 * ends[1] + 1
+    size = int(max(left.max(), right.max())) + 1
+    _, component = connected_components(coo_array((np.ones(len(left)), (left, right)), (size, size)))
+    groups, group = np.unique(component[left], return_inverse=True)
+    place = np.random.default_rng(seed).permutation(len(groups))[group]
+    shuffled = torch.from_numpy(ends[:, np.argsort(place, kind="stable")]).to(links.device)
+    cut = int((place < round(ratio * len(groups))).sum())
+    return shuffled[:, :cut], shuffled[:, cut:]

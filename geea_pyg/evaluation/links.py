@@ -1,0 +1,48 @@
+"""How good a set of accepted links is, and how well its probabilities hold."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from geea_pyg.data import Candidates
+from geea_pyg.ops import segment_sum
+
+Dangling = tuple[Tensor, Tensor] | None
+
+
+def _judged(links: Candidates, gold: Tensor, dangling: Dangling) -> Candidates:
+    """Gold is rarely complete, so a link counts only if the truth about one of its ends is known."""
+    left, right = gold if dangling is None else (torch.cat([gold[s], dangling[s]]) for s in (0, 1))
+    return links[torch.isin(links.left, left) | torch.isin(links.right, right)]
+
+
+def link_metrics(links: Candidates, gold: Tensor, dangling: Dangling = None) -> dict[str, float]:
+    """Precision, recall and F1, over the links with an end that is in ``gold`` or known to be dangling."""
+    judged = _judged(links, gold, dangling)
+    correct = int(judged.among(gold).sum())
+    return {
+        "precision": correct / max(len(judged), 1),
+        "recall": correct / max(gold.size(1), 1),
+        "f1": 2 * correct / max(len(judged) + gold.size(1), 1),
+    }
+
+
+class Reliability(NamedTuple):
+    """For each non-empty bin of probabilities: their mean, the share of true pairs, and their number."""
+
+    claimed: list[float]
+    observed: list[float]
+    pairs: list[int]
+
+
+def reliability(
+    candidates: Candidates, gold: Tensor, dangling: Dangling = None, bins: int = 10
+) -> Reliability:
+    """Compare the candidates' probabilities with how often they are right."""
+    judged = _judged(candidates, gold, dangling)
+    which = (judged.score * bins).long().clamp(0, bins - 1)
+    columns = torch.stack([judged.score, judged.among(gold), torch.ones_like(judged.score)], dim=1)
+    totals = segment_sum(columns.double(), which, bins)
+    claimed, observed, count = totals[totals[:, 2] > 0].unbind(1)
+    return Reliability((claimed / count).tolist(), (observed / count).tolist(), count.long().tolist())

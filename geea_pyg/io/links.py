@@ -1,0 +1,68 @@
+"""Links between two graphs, from a table or from pairs of ids."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from urllib.parse import unquote
+
+import torch
+from torch import Tensor
+
+from geea_pyg.errors import InputError
+from geea_pyg.io.options import ReadOptions
+from geea_pyg.io.table import Table, read_table
+
+Indices = Sequence[Mapping[str, int]]
+
+
+def read_links(path: Path, indices: Indices, options: ReadOptions, notes: list[str]) -> Tensor:
+    """Distinct links ``[2, n]`` from a table's first two columns; ``indices`` gives each side's rows by id."""
+    table = read_table(path, options)
+    header = options.links_header
+    if header is None:
+        header = not any(cell in index for cell in table.rows[0][:2] for index in indices)
+    notes.append(table.note(f"links, {'with the header ' + repr(table.rows[0]) if header else 'no header'}"))
+    table = table.without_header() if header else table
+    return resolve_links(
+        table.columns("left id", "right id", allow_extra=True), indices, options, notes, table
+    )
+
+
+def resolve_links(
+    pairs: Iterable[Sequence[object]],
+    indices: Indices,
+    options: ReadOptions,
+    notes: list[str],
+    table: Table | None = None,
+) -> Tensor:
+    """Distinct links ``[2, n]`` from (left id, right id) pairs, which may be the rows of ``table``."""
+    left, right = indices
+    ids = [(str(x), str(y)) for x, y in pairs]
+    unknown = [row for row, (x, y) in enumerate(ids) if x not in left or y not in right]
+    if unknown and not options.drop_unknown_links:
+        message = f"{_diagnose(ids, unknown[0], indices)} ({len(unknown)} of {len(ids)} links do not resolve)"
+        raise table.error(unknown[0], message) if table else InputError(message)
+    if unknown:
+        notes.append(f"dropped {len(unknown)} links that name an unknown entity")
+    links = sorted({(left[x], right[y]) for x, y in ids if x in left and y in right})
+    return torch.tensor(links, dtype=torch.long, device="cpu").view(-1, 2).T.contiguous()
+
+
+def _diagnose(ids: Sequence[tuple[str, str]], row: int, indices: Indices) -> str:
+    if all(y in indices[0] and x in indices[1] for x, y in ids):
+        return "the columns are swapped; put the left graph's ids first"
+    side = int(ids[row][0] in indices[0])
+    entity = ids[row][side]
+    cause = f"unknown id: {entity!r} is not in the {('left', 'right')[side]} graph"
+    loose = _loosely(entity)
+    if alike := next((known for known in indices[side] if _loosely(known) == loose), None):
+        return f"{cause}, but {alike!r} is; spell the ids exactly as the graph does"
+    return f"{cause}; correct it, or leave such links out with --drop-unknown-links"
+
+
+def _loosely(entity: str) -> str | float:
+    """An id without what URL encoders, spreadsheets and typists change."""
+    text = unquote(entity).strip('<>"').casefold()
+    try:
+        return float(text)
+    except ValueError:
+        return text

@@ -1,0 +1,53 @@
+"""Candidates from embeddings, and scores that weigh each against its rivals."""
+
+import torch
+from torch import Tensor
+
+from geea_pyg.data import Candidates, pair_key, split_key
+from geea_pyg.ops import Metric, csls, segment_logsumexp, segment_rank, segment_sum, top_k
+
+
+def nearest_candidates(
+    left: Tensor,
+    right: Tensor,
+    pools: tuple[Tensor, Tensor] | None = None,
+    k: int = 20,
+    metric: Metric = "cosine",
+) -> Candidates:
+    """The pairs in which either entity is among the other's ``k`` nearest, scored by their similarity.
+
+    ``pools`` limits each side to some rows. Under ``l1`` the ``2 k`` nearest by Euclidean distance are
+    reranked.
+    """
+    rows, columns = pools or (torch.arange(len(z), device=z.device) for z in (left, right))
+    left, right = left[rows], right[columns]
+    forward, best_right = top_k(left, right, k, metric, shortlist=2 * k)
+    backward, best_left = top_k(right, left, k, metric, shortlist=2 * k)
+    keys = pair_key(rows.unsqueeze(1), columns[best_right]), pair_key(rows[best_left], columns.unsqueeze(1))
+    key, slot = torch.cat([part.flatten() for part in keys]).unique(return_inverse=True)
+    score = torch.cat([forward.flatten(), backward.flatten()])
+    score = score.new_empty(len(key)).scatter_reduce_(0, slot, score, "amax", include_self=False)
+    return Candidates(*split_key(key), score)
+
+
+def _sides(candidates: Candidates) -> list[tuple[Tensor, int]]:
+    return list(zip((candidates.left, candidates.right), candidates.sizes, strict=True))
+
+
+def csls_scores(candidates: Candidates, k: int = 10) -> Candidates:
+    """Rescore by CSLS. It is exact when each entity's ``k`` nearest are among the candidates."""
+    hubness = []
+    for entity, size in _sides(candidates):
+        near = (segment_rank(candidates.score, entity) < k).to(candidates.score.dtype)
+        mean = segment_sum(near * candidates.score, entity, size) / segment_sum(near, entity, size)
+        hubness.append(mean[entity])
+    return candidates.with_score(csls(candidates.score, *hubness))
+
+
+def fine_grained_scores(candidates: Candidates) -> Candidates:
+    """RAGA's fine-grained similarity: the softmax over a pair's row plus the softmax over its column."""
+    score = candidates.score.double()
+    row, column = (
+        (score - segment_logsumexp(score, entity, size)[entity]).exp() for entity, size in _sides(candidates)
+    )
+    return candidates.with_score(row + column)

@@ -1,0 +1,54 @@
+"""The concrete features that the head learns to reconstruct, one graph at a time."""
+
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+from torch_geometric.data import HeteroData
+
+from geea_pyg.data import ATTRIBUTE, ATTRIBUTES, ENTITY, TRIPLES, KGPair, dense_features
+
+
+class LabelTarget(NamedTuple):
+    """A set of labels per entity: ``entity[e]`` has ``label[e]``, which is below ``num_labels``."""
+
+    entity: Tensor
+    label: Tensor
+    num_entities: int
+    num_labels: int
+
+
+class VectorTarget(NamedTuple):
+    """A vector per entity, and the mask of the entities that really have one."""
+
+    vectors: Tensor
+    mask: Tensor
+
+
+Target = LabelTarget | VectorTarget
+
+
+def graph_targets(graph: HeteroData) -> dict[str, Target]:
+    """``graph`` (neighbours), ``relations`` (by direction), ``attributes`` (keys) and each dense feature."""
+    size = graph[ENTITY].num_nodes
+    (head, tail), relation = graph[TRIPLES].edge_index, graph[TRIPLES].edge_type
+    owner, key = graph[ATTRIBUTES].edge_index
+    ends = torch.cat([head, tail])
+    labels = {
+        "graph": LabelTarget(ends, torch.cat([tail, head]), size, size),
+        "relations": LabelTarget(
+            ends, torch.cat([2 * relation, 2 * relation + 1]), size, 2 * len(graph.relation_ids)
+        ),
+        "attributes": LabelTarget(owner, key, size, graph[ATTRIBUTE].num_nodes),
+    }
+    targets: dict[str, Target] = {name: target for name, target in labels.items() if len(target.entity)}
+    for name, (x, mask) in dense_features(graph).items():
+        targets[name] = VectorTarget(F.normalize(x.detach().where(mask.unsqueeze(1), 0)), mask)
+    return targets
+
+
+def pair_targets(pair: KGPair) -> dict[str, tuple[Target | None, Target | None]]:
+    """The left and right target of every feature that either graph has. The links are not read."""
+    left, right = graph_targets(pair.left), graph_targets(pair.right)
+    return {name: (left.get(name), right.get(name)) for name in left | right}

@@ -1,0 +1,34 @@
+"""Tensor primitives. Every fast-path trick lives here."""
+
+from geea_pyg.ops.aggregate import edge_dot, sort_edges, weighted_sum
+from geea_pyg.ops.distance import Metric, pair_l1, pair_similarity, similarity_blocks
+from geea_pyg.ops.search import csls, hubness, top_k
+from geea_pyg.ops.segment import (
+    expand_ranges,
+    find,
+    pointers,
+    segment_logsumexp,
+    segment_max,
+    segment_rank,
+    segment_sum,
+)
+
+__all__ = [
+    "Metric",
+    "csls",
+    "edge_dot",
+    "expand_ranges",
+    "find",
+    "hubness",
+    "pair_l1",
+    "pair_similarity",
+    "pointers",
+    "segment_logsumexp",
+    "segment_max",
+    "segment_rank",
+    "segment_sum",
+    "similarity_blocks",
+    "sort_edges",
+    "top_k",
+    "weighted_sum",
+]

@@ -1,0 +1,187 @@
+"""Every layer: fused path = message path = dense formula, in values and in gradients."""
+
+from typing import NamedTuple
+
+import pytest
+import torch
+import torch.nn.functional as F
+from torch.testing import assert_close
+from torch_geometric import EdgeIndex
+from torch_geometric.nn import GATConv, MessagePassing
+
+from geea_pyg.nn import (
+    EntityToRelationAttention,
+    FusedGATConv,
+    HighwayGCNConv,
+    NeighbourAttention,
+    RelationToEntityAttention,
+)
+
+WIDTH, RELATIONS = 32, 4
+
+
+class Case(NamedTuple):
+    x: torch.Tensor
+    r: torch.Tensor
+    edges: torch.Tensor
+    types: torch.Tensor
+
+
+def make_case(nodes=9, edges=30, device="cpu", dtype=torch.double):
+    """Has parallel edges, a self-loop, an isolated last node and an unused last relation."""
+    index = torch.randint(nodes - 1, (2, edges), device=device)
+    index[:, :2], index[0, 2:4], index[1, 2:4] = 0, 1, 2
+    x, r = (torch.randn(n, WIDTH, device=device, dtype=dtype, requires_grad=True) for n in (nodes, RELATIONS))
+    return Case(x, r, index, torch.randint(RELATIONS - 1, (edges,), device=device))
+
+
+def attention(score, group, groups, values, slope=0.01):
+    weight = (torch.arange(groups, device=group.device)[:, None] == group) * F.leaky_relu(score, slope).exp()
+    return weight / weight.sum(1, keepdim=True).clamp(min=1e-30) @ values
+
+
+def dense_gat(layer, c):
+    loops = torch.arange(len(c.x), device=c.x.device).repeat(2, 1)
+    j, i = torch.cat([c.edges[:, c.edges[0] != c.edges[1]], loops], 1)
+    heads = [
+        attention(h[j] @ a_src + h[i] @ a_dst, i, len(c.x), h[j], 0.2)
+        for h, a_src, a_dst in zip(
+            (c.x @ layer.lin.weight.T).chunk(layer.heads, 1), layer.att_src[0], layer.att_dst[0], strict=True
+        )
+    ]
+    return (torch.cat(heads, 1) if layer.concat else sum(heads) / layer.heads) + layer.bias
+
+
+def dense_highway(layer, c):
+    adjacency = c.x.new_zeros(len(c.x), len(c.x)).index_put(tuple(c.edges.flip(0)), c.x.new_ones(()), True)
+    scale = adjacency.sum(1).clamp(min=1).rsqrt().diag()
+    gate = layer.gate(c.x).sigmoid()
+    return gate * (scale @ adjacency @ scale @ c.x).relu() + (1 - gate) * c.x
+
+
+def dense_neighbours(layer, c):
+    j, i = c.edges
+    return attention(torch.cat([c.x[i], c.x[j]], 1) @ layer.att.weight.flatten(), i, len(c.x), c.x[j]).relu()
+
+
+def dense_to_relations(layer, c):
+    ends = layer.lin_head(c.x[c.edges[0]]), layer.lin_tail(c.x[c.edges[1]])
+    vectors = torch.cat([layer.att_head.weight, layer.att_tail.weight], 1)
+    return sum(
+        attention(torch.cat(ends, 1) @ a, c.types, RELATIONS, end)
+        for a, end in zip(vectors, ends, strict=True)
+    )
+
+
+def dense_to_entities(layer, c):
+    r = c.r[c.types]
+    scores = (
+        c.x[end] @ a + r @ layer.att_relation.weight[0]
+        for end, a in zip(c.edges, layer.att_entity.weight, strict=True)
+    )
+    return torch.cat(
+        [attention(score, end, len(c.x), r) for score, end in zip(scores, c.edges, strict=True)], 1
+    )
+
+
+LAYERS = {
+    "gat": (lambda: FusedGATConv(WIDTH, 16, heads=2), dense_gat),
+    "gat-mean": (lambda: FusedGATConv(WIDTH, 8, heads=3, concat=False), dense_gat),
+    "highway": (lambda: HighwayGCNConv(WIDTH), dense_highway),
+    "neighbours": (lambda: NeighbourAttention(WIDTH), dense_neighbours),
+    "to-relations": (lambda: EntityToRelationAttention(WIDTH, WIDTH), dense_to_relations),
+    "to-entities": (lambda: RelationToEntityAttention(WIDTH, WIDTH), dense_to_entities),
+}
+every_layer = pytest.mark.parametrize("name", LAYERS)
+
+
+def run(layer, c):
+    if isinstance(layer, EntityToRelationAttention):
+        return layer(c.x, c.edges, c.types, RELATIONS)
+    if isinstance(layer, RelationToEntityAttention):
+        return torch.cat(layer(c.x, c.r, c.edges, c.types), 1)
+    return layer(c.x, c.edges)
+
+
+def with_gradients(out, layer, c):
+    inputs = [c.x, c.r, *layer.parameters()]
+    return out, torch.autograd.grad(out.sin().sum(), inputs, materialize_grads=True)
+
+
+@every_layer
+@pytest.mark.parametrize("edges", [0, 30])
+@pytest.mark.parametrize("fuse", [True, False])
+def test_matches_dense_formula(name, edges, fuse, device):
+    make, dense = LAYERS[name]
+    layer, case = make().to(device, torch.double), make_case(edges=edges, device=device)
+    assert isinstance(layer, MessagePassing)
+    layer.fuse = fuse
+    assert_close(
+        with_gradients(run(layer, case), layer, case), with_gradients(dense(layer, case), layer, case)
+    )
+
+
+@every_layer
+@pytest.mark.parametrize("form", ["EdgeIndex", "sorted EdgeIndex", "int32", "SparseTensor"])
+def test_edge_forms_agree(name, form):
+    layer, case = LAYERS[name][0]().double(), make_case()
+    if form == "SparseTensor":
+        sparse = pytest.importorskip("torch_sparse").SparseTensor
+        matrix = sparse(row=case.edges[1], col=case.edges[0], value=case.types, sparse_sizes=(9, 9))
+        other = case._replace(edges=matrix, types=None)
+    elif form == "sorted EdgeIndex":
+        edges, order = EdgeIndex(case.edges).sort_by("col")
+        other = case._replace(edges=edges, types=case.types[order])
+    else:
+        other = case._replace(edges=case.edges.int() if form == "int32" else EdgeIndex(case.edges))
+    assert_close(
+        with_gradients(run(layer, other), layer, case), with_gradients(run(layer, case), layer, case)
+    )
+
+
+@every_layer
+def test_only_the_message_path_allocates_edges_by_channels(name, largest_tensor):
+    nodes, edges = 600, 8000
+    layer, case = LAYERS[name][0](), make_case(nodes, edges, dtype=torch.float)
+    largest = {}
+    for layer.fuse in (True, False):
+        with largest_tensor() as seen:
+            run(layer, case).sum().backward()
+        largest[layer.fuse] = seen.numel
+    assert largest[True] < min(edges * WIDTH, nodes * nodes) / 4
+    assert largest[False] >= edges * 24
+
+
+@every_layer
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.double])
+def test_device_and_dtype_follow_the_inputs(name, dtype):
+    layer, case = LAYERS[name][0]().to(dtype), make_case(dtype=dtype)
+    with torch.device("meta"):
+        out = run(layer, case)
+        out.sum().backward()
+    assert (out.device.type, out.dtype) == ("cpu", dtype)
+    assert case.x.grad.isfinite().all()
+
+
+@every_layer
+def test_autocast(name, device):
+    layer, case = LAYERS[name][0]().to(device), make_case(device=device, dtype=torch.float)
+    with torch.autocast(device.type, torch.bfloat16):
+        out = run(layer, case)
+    out.sum().backward()
+    assert_close(out.float(), run(layer, case), atol=0.1, rtol=0.1)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"heads": 3}, {"heads": 2, "concat": False, "add_self_loops": False}]
+)
+def test_gat_is_a_drop_in_for_pyg(options):
+    theirs, ours = GATConv(WIDTH, 5, **options).double(), FusedGATConv(WIDTH, 5, **options).double()
+    ours.load_state_dict(theirs.state_dict())
+    case = make_case()
+    assert_close(ours(case.x, case.edges), theirs(case.x, case.edges))
+
+
+def test_huge_scores_keep_the_softmax_finite():
+    case = make_case()
+    assert NeighbourAttention(WIDTH).double()(1e6 * case.x, case.edges).isfinite().all()

@@ -1,0 +1,189 @@
+import copy
+from dataclasses import replace
+
+import pytest
+import torch
+import torch.nn.functional as F
+from torch.testing import assert_close
+from torch_geometric.nn import SAGEConv, to_hetero
+
+from geea_pyg import GEEAHead, demo_pair
+from geea_pyg.data import ATTRIBUTES, TRIPLES
+
+
+class Tables(torch.nn.Module):
+    """Free embeddings, returned in whatever shape ``arrange`` gives them."""
+
+    def __init__(self, arrange=lambda z: z, rows=600):
+        super().__init__()
+        self.z, self.arrange = torch.nn.Parameter(torch.randn(rows, 12)), arrange
+
+    def forward(self, scale=1):
+        return self.arrange(scale * self.z)
+
+
+def modalities(z):
+    return {"graph": z[:, :8], "images": z[:, 8:]}
+
+
+CHANNELS = {"graph": 8, "images": 4}
+
+
+@pytest.mark.parametrize(
+    "arrange", [lambda z: z, lambda z: z.chunk(2), lambda z: {"entity": z, "other": z[:3]}]
+)
+def test_a_lone_tensor_is_its_own_joint_and_reconstructs_everything(pair, arrange, device):
+    model = Tables(arrange).to(device)
+    head = GEEAHead(model, pair, 12)
+    out = head(scale=2, links=pair.links[:, :50])
+    assert_close(torch.cat([out.left, out.right]), 2 * model.z)
+    priors = {f"prior/entity/{name}" for name in ("graph", "relations", "attributes", "images")}
+    assert set(out.terms) == {"distribution/entity", "post", *priors}
+    assert_close(out.loss, sum(out.terms.values()))
+    out.loss.backward()
+    assert any(parameter is model.z for parameter in head.parameters())
+    assert all(parameter.grad.abs().sum() > 0 for parameter in head.parameters())
+
+
+@pytest.mark.parametrize("arrange", [modalities, lambda z: tuple(map(modalities, z.chunk(2)))])
+def test_modalities_go_by_name(pair, arrange):
+    model = Tables(arrange)
+    out = GEEAHead(model, pair, {"images": 4, "graph": 8})(links=pair.links)
+    assert_close(out.right, torch.cat([F.normalize(model.z[300:, 8:]), F.normalize(model.z[300:, :8])], 1))
+    assert_close(out.modalities["graph"][0], model.z[:300, :8])
+    assert {name for name in out.terms if "prior" in name} == {"prior/graph/graph", "prior/images/images"}
+
+
+def test_terms_match_the_papers_equations(pair, device):
+    pair, model = pair.to(device), Tables(modalities).to(device)
+    head = GEEAHead(
+        model, pair, CHANNELS, fusion=lambda parts: parts["graph"][:, :4] + parts["images"]
+    ).eval()
+    links, everyone = pair.links[:, :40], torch.arange(300, device=device)
+    sides = [modalities(z) for z in model.z.chunk(2)]
+    expected = dict.fromkeys(head(links=links).terms, 0)
+    for source, target, weight in ((0, 0, 1), (1, 1, 1), (0, 1, 5), (1, 0, 5)):
+        rows, goals = (everyone, everyone) if source == target else (links[source], links[target])
+        rebuilt, graph = {}, pair.graphs[target]
+        for name, vae in head.vaes.items():
+            mean, log_var = vae.encode(sides[source][name][rows])
+            rebuilt[name] = vae.decode(mean)
+            if source == target:
+                expected[f"distribution/{name}"] += (
+                    0.5 * 0.5 * (mean**2 + log_var.exp() - 1 - log_var).mean() / 2
+                )
+        adjacency = torch.zeros(300, 300, device=device)
+        adjacency[tuple(graph[TRIPLES].edge_index)] = 1
+        adjacency = adjacency.maximum(adjacency.T)
+        logits = head.decoders["graph/graph"](rebuilt["graph"], target)
+        bce = F.binary_cross_entropy_with_logits(logits, adjacency[goals]) * 300 / adjacency.sum(1).mean()
+        error = (
+            head.decoders["images/images"](rebuilt["images"], target)
+            - F.normalize(graph["entity"].images)[goals]
+        )
+        expected["prior/graph/graph"] += weight / 12 * bce
+        expected["prior/images/images"] += (
+            weight / 12 * error[graph["entity"].images_mask[goals]].square().sum(1).mean()
+        )
+        expected["post"] += (
+            weight / 12 * F.mse_loss(head.fusion(rebuilt), head.fusion(sides[target])[goals].detach())
+        )
+    out = head(links=links)
+    assert_close(out.terms, expected)
+    assert_close(torch.autograd.grad(out.loss, model.z), torch.autograd.grad(sum(expected.values()), model.z))
+
+
+def test_the_pairs_links_are_never_read(pair):
+    losses = []
+    for links in (pair.links, pair.links[:, :0]):
+        torch.manual_seed(1)
+        losses.append(GEEAHead(Tables(), replace(pair, links=links), 12)(links=pair.links[:, :9]).loss)
+    assert losses[0] == losses[1]
+
+
+def test_sampled_nodes(pair):
+    head = GEEAHead(Tables(), pair, 12, flow_weights={"xx": 0, "yy": 0}).eval()
+    left, right = head.model().chunk(2)
+    n_id = torch.randperm(300)[:200], torch.randperm(300)[:150]
+    inside = torch.isin(pair.links[0], n_id[0]) & torch.isin(pair.links[1], n_id[1])
+    sampled = head.loss(left[n_id[0]], right[n_id[1]], links=pair.links, n_id=n_id)
+    assert_close(sampled.terms, head.loss(left, right, links=pair.links[:, inside]).terms)
+    with pytest.raises(ValueError, match="n_id"):
+        head.loss(left[:10], right, links=pair.links)
+
+
+def test_targets_override_and_one_sided_features(pair):
+    right = copy.copy(pair.right)
+    del right["entity"].images
+    targets = {"graph": (torch.randn(300, 3), torch.randn(300, 5)), "images": ["images", "attributes"]}
+    out = GEEAHead(Tables(modalities), replace(pair, right=right), CHANNELS, targets=targets)(links=None)
+    priors = {name for name in out.terms if "prior" in name}
+    assert priors == {"prior/graph/given", "prior/images/images", "prior/images/attributes"}
+    assert out.loss.isfinite()
+
+
+def test_to_hetero_model(pair):
+    class Net(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.conv = SAGEConv(4, 6)
+
+        def forward(self, x, edge_index):
+            return self.conv(x, edge_index)
+
+    model = to_hetero(Net(), pair.left.metadata())
+    outputs = [
+        model(
+            {kind: torch.randn(graph[kind].num_nodes, 4) for kind in graph.node_types},
+            {kind: graph[kind].edge_index for kind in (TRIPLES, ATTRIBUTES)},
+        )
+        for graph in pair.graphs
+    ]
+    assert GEEAHead(model, pair, 6).loss(*outputs, links=pair.links).left is outputs[0]["entity"]
+
+
+def test_device_and_dtype_follow_the_model(pair):
+    head = GEEAHead(Tables().double(), pair, 12)
+    with torch.device("meta"):
+        loss = head(links=pair.links).loss
+        loss.backward()
+    assert (loss.device.type, loss.dtype) == ("cpu", torch.double)
+
+
+def test_nothing_is_batch_by_entities(largest_tensor):
+    pair = demo_pair(5000)
+    sizes = {"hidden_channels": [8], "latent_channels": 8, "decoder_channels": [8]}
+    head = GEEAHead(Tables(rows=10000), pair, 12, batch_size=500, negatives=32, **sizes)
+    with largest_tensor() as seen:
+        head(links=pair.links).loss.backward()
+    assert seen.numel <= 10000 * 12
+
+
+def test_cross_flows_learn_the_counterparts_neighbours(pair):
+    head = GEEAHead(Tables(), pair, 12, targets={"entity": "graph"}, hidden_channels=[64], latent_channels=32)
+    optimizer = torch.optim.Adam(head.parameters(), 0.01)
+    for _ in range(150):
+        optimizer.zero_grad()
+        head(links=pair.links).loss.backward()
+        optimizer.step()
+    rebuilt = head.eval().vaes["entity"]({"xy": head.model.z[pair.links[0]]})["xy"].output
+    guess = head.decoders["entity/graph"](rebuilt, 1).argmax(1)
+    edges = {frozenset(edge) for edge in pair.right[TRIPLES].edge_index.T.tolist()}
+    assert sum(
+        frozenset(edge) in edges for edge in torch.stack([pair.links[1], guess], 1).tolist()
+    ) > 0.8 * len(guess)
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "message"),
+    [
+        (Tables(), {"channels": 10}, "10 wide"),
+        (Tables(rows=500), {"channels": 12}, "500 rows"),
+        (Tables(modalities), {"channels": 12}, "channels={name: width}"),
+        (Tables(), {"channels": 12, "targets": {"entity": "sound"}}, "no feature 'sound'"),
+        (Tables(), {"channels": 12, "loss_weights": {"kl": 1}}, "unknown keys"),
+    ],
+)
+def test_mistakes_are_named(pair, model, options, message):
+    with pytest.raises(ValueError, match=message):
+        GEEAHead(model, pair, **options)(links=pair.links)

@@ -1,0 +1,44 @@
+import pytest
+import torch
+import torch.nn.functional as F
+from torch.autograd import gradcheck
+from torch.testing import assert_close
+
+from geea_pyg.ops import pair_l1, pair_similarity, top_k
+
+DENSE = {
+    "cosine": lambda a, b: F.normalize(a) @ F.normalize(b).T,
+    "dot": lambda a, b: a @ b.T,
+    "l1": lambda a, b: -(a[:, None] - b).abs().sum(2),
+}
+
+
+@pytest.mark.parametrize("metric", DENSE)
+def test_search_and_pairs_match_the_dense_matrix(metric, device):
+    a, b = torch.randn(2200, 3, device=device), torch.randn(2100, 3, device=device)
+    dense = DENSE[metric](a, b)
+    score, index = top_k(a, b, 3, metric)
+    assert_close(score, dense.topk(3).values)
+    assert_close(dense.gather(1, index), score)
+    i, j = torch.randint(2100, (2, 500), device=device)
+    assert_close(pair_similarity(a, b, i, j, metric), dense[i, j])
+
+
+@pytest.mark.parametrize("channels", [None, 8])
+def test_shortlist_finds_the_l1_neighbours(channels):
+    points = torch.randn(600, 6) @ torch.randn(6, 40) + 3
+    exact = top_k(points[:100], points[100:], 3, "l1")
+    assert_close(top_k(points[:100], points[100:], 3, "l1", shortlist=20, shortlist_channels=channels), exact)
+
+
+def test_k_is_clamped_and_nan_is_refused():
+    assert top_k(torch.randn(4, 3), torch.randn(2, 3), 10)[1].shape == (4, 2)
+    with pytest.raises(ValueError, match="NaN"):
+        top_k(torch.full((4, 3), torch.nan), torch.randn(2, 3), 1)
+
+
+def test_l1_gradients_with_one_table_and_with_two():
+    a, b = (torch.randn(6, 4, dtype=torch.double, requires_grad=True) for _ in range(2))
+    i, j = torch.tensor([0, 0, 1, 5, 0]), torch.tensor([1, 2, 0, 3, 1])
+    assert gradcheck(lambda a, b: pair_l1(a, b, i, j), (a, b))
+    assert gradcheck(lambda a: pair_l1(a, a, i, j), (a,))
