@@ -4,23 +4,28 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from geea_pyg.errors import InputError
+from geea_pyg.options import ReadOptions
 
 if TYPE_CHECKING:
     from geea_pyg.data import KGPair, Split, demo_pair
-    from geea_pyg.io import ReadOptions, load_pair
+    from geea_pyg.io import load_pair
     from geea_pyg.nn import RAGA, GEEAHead, MutualVAE
+    from geea_pyg.pipeline import Alignment, align, refine
 
 __version__ = "0.1.0"
 __all__ = [
     "RAGA",
+    "Alignment",
     "GEEAHead",
     "InputError",
     "KGPair",
     "MutualVAE",
     "ReadOptions",
     "Split",
+    "align",
     "demo_pair",
     "load_pair",
+    "refine",
 ]
 
 _PACKAGES = ("data", "io", "nn", "matching", "evaluation", "training", "pipeline", "ops")

@@ -6,6 +6,8 @@ from typing import Self
 import torch
 from torch import Tensor
 
+from geea_pyg.ops import random_order
+
 
 @dataclass(frozen=True)
 class Candidates:
@@ -38,10 +40,12 @@ class Candidates:
         """A mask of the pairs that are in ``links``."""
         return torch.isin(pair_key(self.left, self.right), pair_key(links[0], links[1]))
 
-    def shuffled(self, seed: int = 0) -> Self:
-        """The pairs in random order, so that what breaks ties by position cannot profit from the ids."""
-        order = torch.randperm(len(self), generator=torch.Generator().manual_seed(seed), device="cpu")
-        return self[order.to(self.left.device)]
+    def shuffled(self) -> Self:
+        """The pairs in a fixed random order, for breaking ties."""
+        return self[random_order(len(self), self.left.device)]
+
+    def to(self, device: torch.device | str) -> Self:
+        return type(self)(self.left.to(device), self.right.to(device), self.score.to(device))
 
 
 def pair_key(left: Tensor, right: Tensor) -> Tensor:

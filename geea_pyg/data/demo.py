@@ -20,9 +20,9 @@ _SUFFIXES = (
 )
 _SYLLABLES = [
     start + end
-    for start in "b br c d f g h k l m n p r s st t v z".split()
-    for end in "a e i o u an el or".split()
-]  # noqa: SIM905
+    for start in ["b", "br", "c", "d", "f", "g", "h", "k", "l", "m", "n", "p", "r", "s", "st", "t", "v", "z"]
+    for end in ["a", "e", "i", "o", "u", "an", "el", "or"]
+]
 _RESPELLING = str.maketrans("cvzi", "kwsy")
 # The attribute that holds each kind's year, on the left and on the right.
 _YEAR_KEYS = (("born", "birthYear"), ("settled", "since"), ("founded", "since"), ("released", "published"))
@@ -90,8 +90,7 @@ def demo_pair(
     world = _invent_world(size, facts, image_channels, rng)
     order = rng.permutation(size)
     (left, left_row), (right, right_row) = (
-        _view(world, members, side, noise, rng)
-        for side, members in enumerate((order[:entities], order[alone:]))
+        _view(world, members, side, noise, rng) for side, members in enumerate((order[:entities], order[alone:]))
     )
     shared = order[alone:entities]
     return KGPair(
@@ -141,9 +140,7 @@ def _view(
             head, tail = tail, head
         triples.append((ids[head], relation.right if side else relation.left, ids[tail]))
     attributes = []
-    for entity, (respell, forget) in zip(
-        members.tolist(), rng.random((len(members), 2)) < noise, strict=True
-    ):
+    for entity, (respell, forget) in zip(members.tolist(), rng.random((len(members), 2)) < noise, strict=True):
         name = world.names[entity]
         if side and respell:
             name = " ".join(reversed(name.translate(_RESPELLING)[:-1].split()))

@@ -28,13 +28,13 @@ def local_names(ids: Iterable[object]) -> list[str]:
     The namespace is the folder that all URIs of one host share, so ``.../resource/AC/DC`` gives ``AC/DC``.
     """
     names = [str(item) for item in ids]
-    by_host = defaultdict(dict[int, str])
+    by_host: dict[str, dict[int, str]] = defaultdict(dict)
     for row, name in enumerate(names):
         uri = name.removeprefix("<").removesuffix(">")
         if host := _HOST.match(uri):
             by_host[host.group()][row] = uri
     for uris in by_host.values():
-        start = os.path.commonprefix(list(uris.values())).rfind("/") + 1
+        start = os.path.commonprefix(list(uris.values())).rfind("/") + 1  # noqa: RUF071
         for row, uri in uris.items():
             names[row] = unquote(uri[start:].rpartition("#")[2]).replace("_", " ") or uri
     return names
@@ -45,9 +45,7 @@ def entity_labels(graph: HeteroData) -> list[str]:
     if "labels" in graph[ENTITY]:
         return list(graph[ENTITY].labels)
     labels = local_names(graph[ENTITY].ids)
-    keys = np.array(
-        [re.split("[/#:]", str(key))[-1].rstrip(">").lower() for key in graph[ATTRIBUTE].ids], str
-    )
+    keys = np.array([re.split("[/#:]", str(key))[-1].rstrip(">").lower() for key in graph[ATTRIBUTE].ids], str)
     owner, key = graph[ATTRIBUTES].edge_index.cpu().numpy()
     for name_key in reversed(_NAME_KEYS):
         rows = (keys == name_key)[key]
@@ -71,9 +69,7 @@ def ngram_weights(texts: Sequence[str]) -> csr_array:
     folded = (_ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold())) for text in texts)
     text_words = counts(map(_WORD.findall, folded), words)
     padded = (f" {word} " for word in words)
-    word_grams = counts(
-        ([w[i : i + n] for n in (2, 3) for i in range(len(w) - n + 1)] for w in padded), grams
-    )
+    word_grams = counts(([w[i : i + n] for n in (2, 3) for i in range(len(w) - n + 1)] for w in padded), grams)
     # Alphabetical columns make the result independent of the order of the texts.
     weights = (text_words @ word_grams)[:, [grams[gram] for gram in sorted(grams)]]
     rarity = 1 + np.log((1 + len(texts)) / (1 + np.bincount(weights.indices, minlength=len(grams))))

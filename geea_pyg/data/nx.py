@@ -35,9 +35,7 @@ def to_networkx(graph: HeteroData, relation_key: str = "relation") -> nx.MultiDi
     ids = graph[ENTITY].ids
     values: dict[Any, dict[Any, list[str]]] = {entity: {} for entity in ids}
     owner, key = graph[ATTRIBUTES].edge_index.cpu().numpy()
-    for entity, name, literal in zip(
-        ids[owner], graph[ATTRIBUTE].ids[key], graph[ATTRIBUTES].literal, strict=True
-    ):
+    for entity, name, literal in zip(ids[owner], graph[ATTRIBUTE].ids[key], graph[ATTRIBUTES].literal, strict=True):
         values[entity].setdefault(name, []).append(literal)
     out = nx.MultiDiGraph()
     out.add_nodes_from(
@@ -45,8 +43,6 @@ def to_networkx(graph: HeteroData, relation_key: str = "relation") -> nx.MultiDi
         for entity, data in values.items()
     )
     head, tail = graph[TRIPLES].edge_index.cpu().numpy()
-    data = (
-        {relation_key: relation} for relation in graph.relation_ids[graph[TRIPLES].edge_type.cpu().numpy()]
-    )
+    data = ({relation_key: relation} for relation in graph.relation_ids[graph[TRIPLES].edge_type.cpu().numpy()])
     out.add_edges_from(zip(ids[head], ids[tail], data, strict=True))
     return out

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import torch
@@ -72,7 +72,7 @@ class KGPair:
         """The number of entities on each side."""
         return self.left[ENTITY].num_nodes, self.right[ENTITY].num_nodes
 
-    def counts(self) -> dict[str, dict[str, int] | int]:
+    def counts(self) -> dict[str, Any]:
         return {
             "left": graph_counts(self.left),
             "right": graph_counts(self.right),

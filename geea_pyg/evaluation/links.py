@@ -36,9 +36,7 @@ class Reliability(NamedTuple):
     pairs: list[int]
 
 
-def reliability(
-    candidates: Candidates, gold: Tensor, dangling: Dangling = None, bins: int = 10
-) -> Reliability:
+def reliability(candidates: Candidates, gold: Tensor, dangling: Dangling = None, bins: int = 10) -> Reliability:
     """Compare the candidates' probabilities with how often they are right."""
     judged = _judged(candidates, gold, dangling)
     which = (judged.score * bins).long().clamp(0, bins - 1)

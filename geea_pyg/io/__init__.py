@@ -2,6 +2,15 @@
 
 from geea_pyg.io.links import read_links
 from geea_pyg.io.load import load_pair
-from geea_pyg.io.options import ReadOptions
+from geea_pyg.io.storage import pack_graph, unpack_graph
+from geea_pyg.io.writers import check_output_folder, new_folder, write_table
 
-__all__ = ["ReadOptions", "load_pair", "read_links"]
+__all__ = [
+    "check_output_folder",
+    "load_pair",
+    "new_folder",
+    "pack_graph",
+    "read_links",
+    "unpack_graph",
+    "write_table",
+]

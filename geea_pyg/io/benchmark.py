@@ -11,8 +11,8 @@ from geea_pyg.data import ENTITY, KGPair, Split, entity_index, object_array
 from geea_pyg.errors import InputError
 from geea_pyg.io.graphs import GraphRows
 from geea_pyg.io.links import read_links
-from geea_pyg.io.options import ReadOptions
 from geea_pyg.io.table import read_table
+from geea_pyg.options import ReadOptions
 
 
 def read_benchmark(folder: Path, options: ReadOptions) -> KGPair:

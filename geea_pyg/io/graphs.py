@@ -8,8 +8,8 @@ from torch_geometric.data import HeteroData
 
 from geea_pyg.data import build_graph, graph_counts
 from geea_pyg.errors import InputError
-from geea_pyg.io.options import ReadOptions
 from geea_pyg.io.table import Table, read_table
+from geea_pyg.options import ReadOptions
 
 _HEADER_WORDS = (
     {"head", "subject", "source", "from", "entity", "id", "h", "s"},
@@ -67,13 +67,9 @@ class GraphRows:
         self.entities += [entity for (entity,) in table.columns("id", allow_extra=True)]
         for number, row in enumerate(table.rows):
             if any(row[len(keys) :]):
-                message = (
-                    f"{len(row)} columns under a header of {len(keys)}; quote cells that hold a separator"
-                )
+                message = f"{len(row)} columns under a header of {len(keys)}; quote cells that hold a separator"
                 raise table.error(number, message)
-            self.attributes += [
-                (row[0], key, cell) for key, cell in zip(keys[1:], row[1:], strict=False) if cell
-            ]
+            self.attributes += [(row[0], key, cell) for key, cell in zip(keys[1:], row[1:], strict=False) if cell]
 
     def _body(self, table: Table, kind: str) -> Table:
         header = self.options.header
@@ -87,12 +83,7 @@ class GraphRows:
         counts = graph_counts(graph)
         if not counts["entities"]:
             raise InputError("the graph is empty; give a table of triples or records", source)
-        repeats = (
-            len(self.triples)
-            + len(self.attributes)
-            - counts["relation_triples"]
-            - counts["attribute_triples"]
-        )
+        repeats = len(self.triples) + len(self.attributes) - counts["relation_triples"] - counts["attribute_triples"]
         if repeats:
             self.notes.append(f"{Path(source).name}: dropped {repeats} exact repeats")
         return graph
@@ -100,9 +91,7 @@ class GraphRows:
 
 def _is_triple_header(row: Sequence[str]) -> bool:
     first_words = ((cell.lower().replace("_", " ").split() or [""])[0] for cell in row)
-    return len(row) > 2 and all(
-        word in words for word, words in zip(first_words, _HEADER_WORDS, strict=False)
-    )
+    return len(row) > 2 and all(word in words for word, words in zip(first_words, _HEADER_WORDS, strict=False))
 
 
 def _guess_kind(first_row: Sequence[str]) -> str:
@@ -117,9 +106,7 @@ def _looks_like_records(rows: Sequence[Sequence[str]]) -> bool:
 
 
 def _visible_files(folder: Path) -> Iterable[Path]:
-    return sorted(
-        path for path in folder.iterdir() if path.is_file() and not path.name.startswith((".", "~$"))
-    )
+    return sorted(path for path in folder.iterdir() if path.is_file() and not path.name.startswith((".", "~$")))
 
 
 def read_graph(path: Path, options: ReadOptions, notes: list[str]) -> HeteroData:

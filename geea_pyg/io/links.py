@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from geea_pyg.errors import InputError
-from geea_pyg.io.options import ReadOptions
 from geea_pyg.io.table import Table, read_table
+from geea_pyg.options import ReadOptions
 
 Indices = Sequence[Mapping[str, int]]
 
@@ -22,9 +22,7 @@ def read_links(path: Path, indices: Indices, options: ReadOptions, notes: list[s
         header = not any(cell in index for cell in table.rows[0][:2] for index in indices)
     notes.append(table.note(f"links, {'with the header ' + repr(table.rows[0]) if header else 'no header'}"))
     table = table.without_header() if header else table
-    return resolve_links(
-        table.columns("left id", "right id", allow_extra=True), indices, options, notes, table
-    )
+    return resolve_links(table.columns("left id", "right id", allow_extra=True), indices, options, notes, table)
 
 
 def resolve_links(

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import networkx as nx
 from torch import Tensor
@@ -15,10 +16,10 @@ from geea_pyg.io.benchmark import read_benchmark
 from geea_pyg.io.graphs import read_graph
 from geea_pyg.io.links import read_links, resolve_links
 from geea_pyg.io.names import attach_names
-from geea_pyg.io.options import ReadOptions
+from geea_pyg.options import ReadOptions
 
 PathLike = str | os.PathLike[str]
-GraphSource = PathLike | HeteroData | nx.Graph
+GraphSource: TypeAlias = PathLike | HeteroData | nx.Graph
 LinkSource = PathLike | Tensor | Iterable[Sequence[object]]
 
 
@@ -56,9 +57,7 @@ def load_pair(
     return replace(pair, notes=tuple(notes))
 
 
-def _load_graphs(
-    left: GraphSource, right: GraphSource, links: LinkSource | None, options: ReadOptions
-) -> KGPair:
+def _load_graphs(left: GraphSource, right: GraphSource, links: LinkSource | None, options: ReadOptions) -> KGPair:
     notes: list[str] = []
     graphs = [_load_graph(source, options, notes) for source in (left, right)]
     indices = [entity_index(graph) for graph in graphs]

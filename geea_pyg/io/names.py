@@ -38,9 +38,7 @@ def attach_names(graphs: Sequence[HeteroData], path: Path, notes: list[str]) -> 
                 store.names = torch.tensor([value or blank for value in values], dtype=torch.float32)
                 store.names_mask = store.names.any(dim=1)
         except (TypeError, ValueError, KeyError) as error:
-            raise InputError(
-                f"the entries are not all names or all vectors of one width; {_FORMS}", path
-            ) from error
+            raise InputError(f"the entries are not all names or all vectors of one width; {_FORMS}", path) from error
 
 
 def _read_entries(path: Path) -> dict[str, Any]:

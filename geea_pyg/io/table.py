@@ -13,7 +13,7 @@ from typing import Self
 import charset_normalizer
 
 from geea_pyg.errors import InputError
-from geea_pyg.io.options import ReadOptions
+from geea_pyg.options import ReadOptions
 
 MAX_FILE_BYTES = 4 << 30
 _SEPARATORS = "\t,;|"
@@ -54,9 +54,7 @@ class Table:
                     f"{len(row)} in {self.separator.join(row)[:80]!r}; fix or remove the line",
                 )
             if not all(row[:width]):
-                raise self.error(
-                    number, f"the {names[row.index('')]} is empty; fill it in or remove the line"
-                )
+                raise self.error(number, f"the {names[row.index('')]} is empty; fill it in or remove the line")
         return [row[:width] for row in self.rows]
 
 
@@ -72,9 +70,7 @@ def read_text(path: Path, encoding: str | None = None) -> tuple[str, str]:
         raise InputError(f"cannot be read ({error.strerror}); check the path", path) from error
     except (UnicodeError, LookupError) as error:
         raise InputError(f"cannot be read as {encoding} ({error}); check --encoding", path) from error
-    match = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
-    ).best()
+    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     if match is None:
         raise InputError("not UTF-8, UTF-16 or cp1252 text; save it as UTF-8 or give --encoding", path)
     return str(match).removeprefix("\ufeff"), match.encoding
@@ -104,8 +100,8 @@ def _find_separator(text: str) -> str:
     """The separator that gives the most of the first rows one and the same width above 1."""
 
     def agreement(separator: str) -> int:
-        quoting = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
-        rows = csv.reader(io.StringIO(text[:65536], newline=""), delimiter=separator, quoting=quoting)
+        quote = None if separator == "\t" else '"'
+        rows = csv.reader(io.StringIO(text[:65536], newline=""), delimiter=separator, quotechar=quote)
         widths = [len(row) for row in islice(rows, 50) if len(row) > 1]
         # Tabs are so rare inside a cell that ragged rows count for them too.
         return len(widths) if separator == "\t" else max(Counter(widths).values(), default=0)
@@ -129,9 +125,7 @@ def _split_tabs(text: str) -> tuple[list[list[str]], Sequence[int]]:
 
 
 def _split_csv(text: str, separator: str, path: Path) -> tuple[list[list[str]], Sequence[int]]:
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
-    )
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
     rows, lines = [], [1]
     try:
         for row in reader:

@@ -1,13 +1,31 @@
-"""From embeddings and graphs to links."""
+"""From embeddings and graphs to links: candidates, assignment, the pair refiner and its calibration."""
 
 from geea_pyg.matching.assignment import greedy_assignment, optimal_assignment, stable_assignment
+from geea_pyg.matching.balance import propagate_beliefs, sinkhorn
+from geea_pyg.matching.calibration import MIN_SEEDS_TO_ESTIMATE, estimate_quality, select_links
+from geea_pyg.matching.explanation import Correspondence, Explainer, Explanation
+from geea_pyg.matching.refinement import Refinement, SeedRoles, assign_roles, refine_pairs
+from geea_pyg.matching.refiner import PairRefiner
 from geea_pyg.matching.search import csls_scores, fine_grained_scores, nearest_candidates
 
 __all__ = [
+    "MIN_SEEDS_TO_ESTIMATE",
+    "Correspondence",
+    "Explainer",
+    "Explanation",
+    "PairRefiner",
+    "Refinement",
+    "SeedRoles",
+    "assign_roles",
     "csls_scores",
+    "estimate_quality",
     "fine_grained_scores",
     "greedy_assignment",
     "nearest_candidates",
     "optimal_assignment",
+    "propagate_beliefs",
+    "refine_pairs",
+    "select_links",
+    "sinkhorn",
     "stable_assignment",
 ]

@@ -9,13 +9,12 @@ from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 from torch import Tensor
 
 from geea_pyg.data import Candidates, pair_key
-from geea_pyg.ops import find, segment_max
+from geea_pyg.ops import find, random_order, segment_max
 
 
 def _strict_order(score: Tensor) -> Tensor:
     """Distinct positive integers in the order of the scores, with ties broken the same way on every call."""
-    shuffle = torch.randperm(len(score), generator=torch.Generator().manual_seed(0), device="cpu")
-    shuffle = shuffle.to(score.device)
+    shuffle = random_order(len(score), score.device)
     return shuffle[score[shuffle].argsort(stable=True)].argsort() + 1
 
 
@@ -78,8 +77,6 @@ def optimal_assignment(candidates: Candidates, no_match: float = 0.0) -> Candida
     own = np.arange(rows)
     cells = np.concatenate([row, own]), np.concatenate([column, columns + own])
     matrix = csr_array((np.concatenate([gain / gain.max(), np.zeros(rows)]) + 1, cells))
-    chosen = pair_key(
-        *(torch.from_numpy(part).long() for part in min_weight_full_bipartite_matching(matrix, True))
-    )
+    chosen = pair_key(*(torch.from_numpy(part).long() for part in min_weight_full_bipartite_matching(matrix, True)))
     kept, _ = find(chosen.sort().values, pair_key(torch.from_numpy(row), torch.from_numpy(column)))
     return candidates[kept.to(candidates.left.device)]

@@ -33,9 +33,7 @@ def select_modalities(value: Any, channels: Mapping[str, int]) -> dict[str, Tens
     return {name: value[name] for name in channels}
 
 
-def split_sides(
-    output: Any, channels: Mapping[str, int], sizes: tuple[int, int]
-) -> tuple[Embedding, Embedding]:
+def split_sides(output: Any, channels: Mapping[str, int], sizes: tuple[int, int]) -> tuple[Embedding, Embedding]:
     """A model's output as (left, right), cutting it where it is one value with the left rows first."""
     if isinstance(output, tuple | list):
         if len(output) != 2:

@@ -106,8 +106,7 @@ class GEEAHead(Module):
         self.loss_weights = _override(LOSS_WEIGHTS, loss_weights, "loss_weights")
         features = pair_targets(pair)
         defaults: dict[str, TargetSpec] = {
-            name: list(features) if name == ENTITY else name if name in features else None
-            for name in self.channels
+            name: list(features) if name == ENTITY else name if name in features else None for name in self.channels
         }
         self.vaes, self.decoders = ModuleDict(), ModuleDict()
         for name, spec in _override(defaults, targets, "targets").items():
@@ -141,9 +140,7 @@ class GEEAHead(Module):
         left, right = (select_modalities(z, self.channels) for z in (z_left, z_right))
         batches = self._draw((left, right), links, n_id)
         flows: dict[str, dict[str, Flow]] = {
-            name: vae(
-                {flow: batches[s].flow(batches[s].parts[name], s != t) for flow, (s, t) in FLOWS.items()}
-            )
+            name: vae({flow: batches[s].flow(batches[s].parts[name], s != t) for flow, (s, t) in FLOWS.items()})
             for name, vae in self.vaes.items()
         }
         terms = {}
@@ -164,9 +161,7 @@ class GEEAHead(Module):
             return self.fusion(parts)
         return parts[ENTITY] if list(parts) == [ENTITY] else concat_fusion(parts)
 
-    def _draw(
-        self, sides: Sequence[Parts], links: Tensor | None, n_id: tuple[Tensor, Tensor] | None
-    ) -> list[_Batch]:
+    def _draw(self, sides: Sequence[Parts], links: Tensor | None, n_id: tuple[Tensor, Tensor] | None) -> list[_Batch]:
         device = next(iter(sides[0].values())).device
         links = torch.zeros((2, 0), dtype=torch.long, device=device) if links is None else links.to(device)
         check_links(links, self.sizes)
@@ -179,9 +174,7 @@ class GEEAHead(Module):
         batches = []
         for parts, entities, ends in zip(sides, ids, links, strict=True):
             if wrong := {len(part) for part in parts.values()} - {len(entities)}:
-                raise ValueError(
-                    f"got {wrong.pop()} rows for {len(entities)} entities; for a sample pass n_id"
-                )
+                raise ValueError(f"got {wrong.pop()} rows for {len(entities)} entities; for a sample pass n_id")
             sample = torch.randperm(len(entities), device=device)[: self.batch_size]
             rows = torch.cat([sample, ends])
             chosen = {name: part.index_select(0, rows) for name, part in parts.items()}
@@ -192,9 +185,7 @@ class GEEAHead(Module):
         losses = {}
         for side, (own, cross) in enumerate((("xx", "yx"), ("yy", "xy"))):
             batch = batches[side]
-            loss, counts = decoder.loss(
-                torch.cat([flows[own].output, flows[cross].output]), batch.entities, side
-            )
+            loss, counts = decoder.loss(torch.cat([flows[own].output, flows[cross].output]), batch.entities, side)
             for flow in (own, cross):
                 losses[flow] = batch.flow(loss, flow == cross)[batch.flow(counts, flow == cross)]
         return self._average(losses)

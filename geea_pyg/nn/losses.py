@@ -29,9 +29,7 @@ def nearest_negatives(left: Tensor, right: Tensor, links: Tensor, k: int = 5) ->
     return torch.cat(groups, dim=1)
 
 
-def l1_margin_loss(
-    left: Tensor, right: Tensor, links: Tensor, negatives: Tensor, margin: float = 3.0
-) -> Tensor:
+def l1_margin_loss(left: Tensor, right: Tensor, links: Tensor, negatives: Tensor, margin: float = 3.0) -> Tensor:
     """RAGA's loss: the mean of ``[margin + d(x, y) - d(end, negative)]+`` over :func:`nearest_negatives`."""
     link, end, negative = negatives
     z = torch.cat([left, right])

@@ -37,9 +37,7 @@ def graph_targets(graph: HeteroData) -> dict[str, Target]:
     ends = torch.cat([head, tail])
     labels = {
         "graph": LabelTarget(ends, torch.cat([tail, head]), size, size),
-        "relations": LabelTarget(
-            ends, torch.cat([2 * relation, 2 * relation + 1]), size, 2 * len(graph.relation_ids)
-        ),
+        "relations": LabelTarget(ends, torch.cat([2 * relation, 2 * relation + 1]), size, 2 * len(graph.relation_ids)),
         "attributes": LabelTarget(owner, key, size, graph[ATTRIBUTE].num_nodes),
     }
     targets: dict[str, Target] = {name: target for name, target in labels.items() if len(target.entity)}

@@ -44,9 +44,7 @@ class MutualVAE(Module):
         loss = flows["xx"].kl().mean() + F.mse_loss(flows["xy"].output, y[links[1]].detach())
     """
 
-    def __init__(
-        self, channels: int, hidden_channels: Sequence[int] = (256,), latent_channels: int = 128
-    ) -> None:
+    def __init__(self, channels: int, hidden_channels: Sequence[int] = (256,), latent_channels: int = 128) -> None:
         super().__init__()
         self.latent_channels = latent_channels
         down, up = [channels, *hidden_channels], [latent_channels, *reversed(hidden_channels)]

@@ -60,9 +60,7 @@ def _dot(x_source: Tensor, x_target: Tensor, edges: EdgeIndex) -> Tensor:
     with torch.autocast(x_source.device.type, enabled=False), warnings.catch_warnings():
         warnings.filterwarnings("ignore", message="Sparse")
         values = x_source.new_zeros(len(source))
-        pattern = torch.sparse_csr_tensor(
-            pointer, source, values, size, device=values.device, check_invariants=False
-        )
+        pattern = torch.sparse_csr_tensor(pointer, source, values, size, device=values.device, check_invariants=False)
         return torch.sparse.sampled_addmm(pattern, x_target, x_source.T, beta=0).values()
 
 

@@ -37,9 +37,12 @@ def top_k(
 def _euclidean_as_dot(queries: Tensor, keys: Tensor, channels: int | None) -> tuple[Tensor, Tensor]:
     """Vectors whose dot products order the keys as Euclidean distance does."""
     queries, keys = queries.float(), keys.float()
-    if channels is not None and channels < min(keys.shape):
+    if channels is not None and channels < min(*keys.shape, _PCA_SAMPLE):
         sample = keys[:: max(1, len(keys) // _PCA_SAMPLE)]
-        basis = torch.linalg.eigh(sample.T.cov().nan_to_num()).eigenvectors[:, -channels:]
+        sample = sample - sample.mean(0)
+        basis = sample[:: len(sample) // channels][:channels].T
+        for _ in range(2):  # Subspace iteration, which unlike an eigensolver cannot fail to converge.
+            basis = torch.linalg.qr(sample.T @ (sample @ basis)).Q
         queries, keys = queries @ basis, keys @ basis
     half_square = torch.linalg.vector_norm(keys, dim=1, keepdim=True).square() / 2
     return torch.cat([queries, queries.new_ones(len(queries), 1)], 1), torch.cat([keys, -half_square], 1)

@@ -55,3 +55,8 @@ def find(sorted_keys: Tensor, queries: Tensor) -> tuple[Tensor, Tensor]:
     place = torch.searchsorted(sorted_keys, queries).clamp_(max=len(sorted_keys) - 1)
     hit = (sorted_keys.index_select(0, place) == queries).nonzero()[:, 0]
     return hit, place.index_select(0, hit)
+
+
+def random_order(size: int, device: torch.device) -> Tensor:
+    """One fixed random permutation, so that whatever breaks ties by position cannot profit from the ids."""
+    return torch.randperm(size, generator=torch.Generator().manual_seed(0), device="cpu").to(device)

@@ -65,13 +65,9 @@ def train(
     optimizer = torch.optim.Adam(model.parameters(), config.learning_rate, fused=True)
     history: list[dict[str, float]] = []
     best_mrr, best_epoch, best_state = -1.0, config.epochs, None
-    with tqdm(
-        range(1, config.epochs + 1), "training", unit="epoch", disable=None if progress else True
-    ) as bar:
+    with tqdm(range(1, config.epochs + 1), "training", unit="epoch", disable=None if progress else True) as bar:
         for epoch in bar:
-            history.append(
-                {"epoch": epoch, "loss": _step(model, objective, optimizer, pair, links, epoch, config)}
-            )
+            history.append({"epoch": epoch, "loss": _step(model, objective, optimizer, pair, links, epoch, config)})
             due = epoch % config.validate_every == 0 or epoch == config.epochs
             if not due or val_links is None or val_links.size(1) == 0:
                 continue
@@ -81,9 +77,7 @@ def train(
             if metrics["mrr"] > best_mrr:
                 best_mrr, best_epoch = metrics["mrr"], epoch
                 best_state = {name: value.clone() for name, value in model.state_dict().items()}
-            elif (
-                config.patience is not None and epoch - best_epoch >= config.patience * config.validate_every
-            ):
+            elif config.patience is not None and epoch - best_epoch >= config.patience * config.validate_every:
                 break
     if best_state is not None:
         model.load_state_dict(best_state)
@@ -121,9 +115,7 @@ def _step(
     return loss.item()
 
 
-def _validate(
-    left: Tensor, right: Tensor, links: Tensor, val_links: Tensor, metric: Metric
-) -> dict[str, float]:
+def _validate(left: Tensor, right: Tensor, links: Tensor, val_links: Tensor, metric: Metric) -> dict[str, float]:
     sources, pool = val_links[0].unique(), complement(links[1], len(right))
     score, index = top_k(left[sources], right[pool], 20, metric, shortlist=40)
     found = Candidates(sources.repeat_interleave(index.size(1)), pool[index].flatten(), score.flatten())

@@ -37,9 +37,7 @@ def test_matches_the_dense_formula(csls_k, pool):
 @pytest.mark.parametrize("options", [{}, {"csls_k": 10}, {"metric": "l1"}])
 def test_a_constant_model_scores_at_chance(options):
     chance = {"hits@1": 1 / 50, "hits@10": 10 / 50, "mrr": sum(1 / rank for rank in range(1, 51)) / 50}
-    assert embedding_metrics(torch.ones(50, 4), torch.ones(50, 4), diagonal(50), **options) == pytest.approx(
-        chance
-    )
+    assert embedding_metrics(torch.ones(50, 4), torch.ones(50, 4), diagonal(50), **options) == pytest.approx(chance)
     assert candidate_metrics(listed(torch.ones(50, 50)), diagonal(50)) == pytest.approx(chance)
 
 
@@ -59,9 +57,7 @@ def test_tying_a_rival_with_the_winner_lowers_every_metric():
     clear = candidate_metrics(listed(score), diagonal(3), ks=[1])
     score[0, 2] = 1
     assert clear == {"hits@1": 1, "mrr": 1}
-    assert candidate_metrics(listed(score), diagonal(3), ks=[1]) == pytest.approx(
-        {"hits@1": 2.5 / 3, "mrr": 2.75 / 3}
-    )
+    assert candidate_metrics(listed(score), diagonal(3), ks=[1]) == pytest.approx({"hits@1": 2.5 / 3, "mrr": 2.75 / 3})
 
 
 def test_any_true_partner_is_a_hit_and_an_unlisted_one_a_miss():
@@ -80,9 +76,7 @@ def test_nan_is_an_error():
 
 
 def test_links_are_judged_only_where_the_truth_is_known():
-    links = Candidates(
-        torch.tensor([0, 1, 7, 8]), torch.tensor([0, 5, 7, 8]), torch.tensor([0.9, 0.7, 0.2, 0.2])
-    )
+    links = Candidates(torch.tensor([0, 1, 7, 8]), torch.tensor([0, 5, 7, 8]), torch.tensor([0.9, 0.7, 0.2, 0.2]))
     assert link_metrics(links, diagonal(4)) == {"precision": 1 / 2, "recall": 1 / 4, "f1": 2 / 6}
     dangling = torch.tensor([7]), torch.tensor([9])
     assert link_metrics(links, diagonal(4), dangling)["precision"] == 1 / 3

@@ -106,14 +106,11 @@ def test_missing_and_unsupported_files(write, right, tmp_path):
         load_pair(tmp_path)
 
 
-@pytest.mark.parametrize(
-    "content", ["Oslo\tr2\n", "ours,theirs\nOslo,r2\nOslo,r2\n", "left;right;p\nOslo;r2;0.9"]
-)
+@pytest.mark.parametrize("content", ["Oslo\tr2\n", "ours,theirs\nOslo,r2\nOslo,r2\n", "left;right;p\nOslo;r2;0.9"])
 def test_links(write, right, content):
     pair = load_pair(write("left.tsv", CLEAN), right, links=write("links.csv", content))
     assert [
-        graph["entity"].ids[rows].tolist()
-        for graph, rows in zip(pair.graphs, pair.links.numpy(), strict=True)
+        graph["entity"].ids[rows].tolist() for graph, rows in zip(pair.graphs, pair.links.numpy(), strict=True)
     ] == [["Oslo"], ["r2"]]
 
 

@@ -75,15 +75,11 @@ def test_rescoring_matches_the_dense_formulas():
     hubs = score.topk(3, 1).values.mean(1, keepdim=True) + score.topk(3, 0).values.mean(0)
     found = csls_scores(nearest_candidates(left, right, k=3, metric="dot"), 3)
     assert_close(found.score, (2 * score - hubs)[found.left, found.right])
-    assert_close(
-        fine_grained_scores(listed(score)).score.float(), (score.softmax(0) + score.softmax(1)).flatten()
-    )
+    assert_close(fine_grained_scores(listed(score)).score.float(), (score.softmax(0) + score.softmax(1)).flatten())
 
 
 def test_candidates_come_from_the_pools():
-    found = nearest_candidates(
-        torch.eye(4), torch.eye(4), (torch.tensor([3, 1]), torch.tensor([1, 3, 2])), k=1
-    )
+    found = nearest_candidates(torch.eye(4), torch.eye(4), (torch.tensor([3, 1]), torch.tensor([1, 3, 2])), k=1)
     assert pairs(found[found.score > 0]) == {(1, 1), (3, 3)}
     assert set(found.left.tolist()) == {1, 3}
     assert set(found.right.tolist()) == {1, 2, 3}

@@ -67,21 +67,15 @@ def dense_neighbours(layer, c):
 def dense_to_relations(layer, c):
     ends = layer.lin_head(c.x[c.edges[0]]), layer.lin_tail(c.x[c.edges[1]])
     vectors = torch.cat([layer.att_head.weight, layer.att_tail.weight], 1)
-    return sum(
-        attention(torch.cat(ends, 1) @ a, c.types, RELATIONS, end)
-        for a, end in zip(vectors, ends, strict=True)
-    )
+    return sum(attention(torch.cat(ends, 1) @ a, c.types, RELATIONS, end) for a, end in zip(vectors, ends, strict=True))
 
 
 def dense_to_entities(layer, c):
     r = c.r[c.types]
     scores = (
-        c.x[end] @ a + r @ layer.att_relation.weight[0]
-        for end, a in zip(c.edges, layer.att_entity.weight, strict=True)
+        c.x[end] @ a + r @ layer.att_relation.weight[0] for end, a in zip(c.edges, layer.att_entity.weight, strict=True)
     )
-    return torch.cat(
-        [attention(score, end, len(c.x), r) for score, end in zip(scores, c.edges, strict=True)], 1
-    )
+    return torch.cat([attention(score, end, len(c.x), r) for score, end in zip(scores, c.edges, strict=True)], 1)
 
 
 LAYERS = {
@@ -116,9 +110,7 @@ def test_matches_dense_formula(name, edges, fuse, device):
     layer, case = make().to(device, torch.double), make_case(edges=edges, device=device)
     assert isinstance(layer, MessagePassing)
     layer.fuse = fuse
-    assert_close(
-        with_gradients(run(layer, case), layer, case), with_gradients(dense(layer, case), layer, case)
-    )
+    assert_close(with_gradients(run(layer, case), layer, case), with_gradients(dense(layer, case), layer, case))
 
 
 @every_layer
@@ -134,9 +126,7 @@ def test_edge_forms_agree(name, form):
         other = case._replace(edges=edges, types=case.types[order])
     else:
         other = case._replace(edges=case.edges.int() if form == "int32" else EdgeIndex(case.edges))
-    assert_close(
-        with_gradients(run(layer, other), layer, case), with_gradients(run(layer, case), layer, case)
-    )
+    assert_close(with_gradients(run(layer, other), layer, case), with_gradients(run(layer, case), layer, case))
 
 
 @every_layer
@@ -172,9 +162,7 @@ def test_autocast(name, device):
     assert_close(out.float(), run(layer, case), atol=0.1, rtol=0.1)
 
 
-@pytest.mark.parametrize(
-    "options", [{}, {"heads": 3}, {"heads": 2, "concat": False, "add_self_loops": False}]
-)
+@pytest.mark.parametrize("options", [{}, {"heads": 3}, {"heads": 2, "concat": False, "add_self_loops": False}])
 def test_gat_is_a_drop_in_for_pyg(options):
     theirs, ours = GATConv(WIDTH, 5, **options).double(), FusedGATConv(WIDTH, 5, **options).double()
     ours.load_state_dict(theirs.state_dict())

@@ -29,9 +29,7 @@ def modalities(z):
 CHANNELS = {"graph": 8, "images": 4}
 
 
-@pytest.mark.parametrize(
-    "arrange", [lambda z: z, lambda z: z.chunk(2), lambda z: {"entity": z, "other": z[:3]}]
-)
+@pytest.mark.parametrize("arrange", [lambda z: z, lambda z: z.chunk(2), lambda z: {"entity": z, "other": z[:3]}])
 def test_a_lone_tensor_is_its_own_joint_and_reconstructs_everything(pair, arrange, device):
     model = Tables(arrange).to(device)
     head = GEEAHead(model, pair, 12)
@@ -56,9 +54,7 @@ def test_modalities_go_by_name(pair, arrange):
 
 def test_terms_match_the_papers_equations(pair, device):
     pair, model = pair.to(device), Tables(modalities).to(device)
-    head = GEEAHead(
-        model, pair, CHANNELS, fusion=lambda parts: parts["graph"][:, :4] + parts["images"]
-    ).eval()
+    head = GEEAHead(model, pair, CHANNELS, fusion=lambda parts: parts["graph"][:, :4] + parts["images"]).eval()
     links, everyone = pair.links[:, :40], torch.arange(300, device=device)
     sides = [modalities(z) for z in model.z.chunk(2)]
     expected = dict.fromkeys(head(links=links).terms, 0)
@@ -69,25 +65,18 @@ def test_terms_match_the_papers_equations(pair, device):
             mean, log_var = vae.encode(sides[source][name][rows])
             rebuilt[name] = vae.decode(mean)
             if source == target:
-                expected[f"distribution/{name}"] += (
-                    0.5 * 0.5 * (mean**2 + log_var.exp() - 1 - log_var).mean() / 2
-                )
+                expected[f"distribution/{name}"] += 0.5 * 0.5 * (mean**2 + log_var.exp() - 1 - log_var).mean() / 2
         adjacency = torch.zeros(300, 300, device=device)
         adjacency[tuple(graph[TRIPLES].edge_index)] = 1
         adjacency = adjacency.maximum(adjacency.T)
         logits = head.decoders["graph/graph"](rebuilt["graph"], target)
         bce = F.binary_cross_entropy_with_logits(logits, adjacency[goals]) * 300 / adjacency.sum(1).mean()
-        error = (
-            head.decoders["images/images"](rebuilt["images"], target)
-            - F.normalize(graph["entity"].images)[goals]
-        )
+        error = head.decoders["images/images"](rebuilt["images"], target) - F.normalize(graph["entity"].images)[goals]
         expected["prior/graph/graph"] += weight / 12 * bce
         expected["prior/images/images"] += (
             weight / 12 * error[graph["entity"].images_mask[goals]].square().sum(1).mean()
         )
-        expected["post"] += (
-            weight / 12 * F.mse_loss(head.fusion(rebuilt), head.fusion(sides[target])[goals].detach())
-        )
+        expected["post"] += weight / 12 * F.mse_loss(head.fusion(rebuilt), head.fusion(sides[target])[goals].detach())
     out = head(links=links)
     assert_close(out.terms, expected)
     assert_close(torch.autograd.grad(out.loss, model.z), torch.autograd.grad(sum(expected.values()), model.z))
@@ -169,9 +158,7 @@ def test_cross_flows_learn_the_counterparts_neighbours(pair):
     rebuilt = head.eval().vaes["entity"]({"xy": head.model.z[pair.links[0]]})["xy"].output
     guess = head.decoders["entity/graph"](rebuilt, 1).argmax(1)
     edges = {frozenset(edge) for edge in pair.right[TRIPLES].edge_index.T.tolist()}
-    assert sum(
-        frozenset(edge) in edges for edge in torch.stack([pair.links[1], guess], 1).tolist()
-    ) > 0.8 * len(guess)
+    assert sum(frozenset(edge) in edges for edge in torch.stack([pair.links[1], guess], 1).tolist()) > 0.8 * len(guess)
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,7 @@ from geea_pyg.data import build_graph, name_features
 from geea_pyg.nn import NearestNegativeLoss, l1_margin_loss, nearest_negatives
 
 
-@pytest.mark.parametrize(
-    ("options", "width"), [({}, 432), ({"relation_channels": 0}, 32), ({"gcn_layers": 0}, 432)]
-)
+@pytest.mark.parametrize(("options", "width"), [({}, 432), ({"relation_channels": 0}, 32), ({"gcn_layers": 0}, 432)])
 def test_every_weight_of_each_variant_learns(pair, options, width, device):
     pair = pair.to(device)
     model = RAGA(*name_features(*pair.graphs, 16), **options)

@@ -11,9 +11,7 @@ from geea_pyg.training import PRESETS, embed, train
 def fit(name, pair, split, **changes):
     torch.manual_seed(0)
     model, objective = PRESETS[name].build(pair)
-    return model, train(
-        model, objective, pair, split.train, split.val, replace(PRESETS[name].config, **changes)
-    )
+    return model, train(model, objective, pair, split.train, split.val, replace(PRESETS[name].config, **changes))
 
 
 @pytest.mark.parametrize("name", ["raga", "raga-geea", "raga-no-rgat", "raga-no-bna"])
@@ -41,14 +39,10 @@ def test_stops_early_and_restores_the_best_epoch(pair):
     def push_apart(left, right, links, epoch):
         return -(left - right).abs().mean()
 
-    config = replace(PRESETS["raga"].config, validate_every=1, patience=2, learning_rate=0.02)
+    config = replace(PRESETS["raga"].config, metric="cosine", validate_every=1, patience=2, learning_rate=0.02)
     result = train(model, push_apart, pair, split.train, split.val, config)
     assert len(result.history) == result.best_epoch + 2 < config.epochs
     assert result.history[result.best_epoch - 1]["mrr"] == max(epoch["mrr"] for epoch in result.history)
     assert_close(embed(model, pair), (result.left, result.right))
-    restored = embedding_metrics(
-        result.left, result.right, split.val, pair.pools(replace(split, val=split.val[:, :0])), metric="l1"
-    )
-    assert (
-        restored["hits@1"] == result.history[result.best_epoch - 1]["hits@1"] > result.history[-1]["hits@1"]
-    )
+    restored = embedding_metrics(result.left, result.right, split.val, pair.pools(replace(split, val=split.val[:, :0])))
+    assert restored["hits@1"] == result.history[result.best_epoch - 1]["hits@1"] > result.history[-1]["hits@1"]

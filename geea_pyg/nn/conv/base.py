@@ -18,9 +18,7 @@ def unpack_edges(edge_index: Adj, edge_type: Tensor | None = None) -> tuple[Tens
     if isinstance(edge_index, EdgeIndex):
         edge_index = edge_index.as_tensor()
     if edge_index.is_floating_point() or edge_index.dim() != 2 or len(edge_index) != 2:
-        raise ValueError(
-            f"edge_index must be integers [2, E], got {edge_index.dtype} {list(edge_index.shape)}"
-        )
+        raise ValueError(f"edge_index must be integers [2, E], got {edge_index.dtype} {list(edge_index.shape)}")
     return edge_index[0].long(), edge_index[1].long(), edge_type
 
 

@@ -90,6 +90,4 @@ class NeighbourAttention(WeightedSumConv):
     def forward(self, x: Tensor, edge_index: Adj) -> Tensor:
         source, target, _ = unpack_edges(edge_index)
         as_target, as_source = self.att(x).unbind(1)
-        return self.attend(
-            x, source, target, pair_score(as_source, source, as_target, target), len(x)
-        ).relu_()
+        return self.attend(x, source, target, pair_score(as_source, source, as_target, target), len(x)).relu_()

@@ -1,4 +1,4 @@
-"""What a user can say to override the readers' rules."""
+"""What a user can say to override the readers' rules. Outside ``io`` so that it imports without torch."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -1,0 +1,169 @@
+"""Arguments and messages. The library is reached through ``geea_pyg``, which imports torch on first use."""
+
+import json as json_module
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import App, Parameter
+
+import geea_pyg
+from geea_pyg.errors import InputError
+from geea_pyg.options import ReadOptions
+
+app = App(name="geea", help="Align two knowledge graphs.", version=geea_pyg.__version__)
+Reading = Annotated[ReadOptions | None, Parameter(name="*", group="Reading tables")]
+Flag = Annotated[bool, Parameter(negative="")]
+Id = Annotated[str, Parameter(allow_leading_hyphen=True)]
+
+
+@app.command
+def demo(*, entities: int = 2000, out: Path | None = None, seed: int = 0) -> None:
+    """Align two generated graphs from 30% of their links, and explain one new link.
+
+    Args:
+        entities: Entities per graph.
+        out: Also write the run folder here.
+        seed: The random seed.
+    """
+    if out is not None:
+        geea_pyg.io.check_output_folder(out)
+    pair = geea_pyg.demo_pair(entities, seed=seed)
+    _print_counts(pair)
+    result = geea_pyg.align(pair, seed=seed)
+    print(f"\n{result}")
+    if result.links:
+        print(f"\nThe evidence for the least certain link:\n{result.explain(result.links[-1].left)}")
+    if out is not None:
+        _save(result, out)
+
+
+@app.command
+def inspect(
+    left: Path,
+    right: Path | None = None,
+    /,
+    *,
+    links: Path | None = None,
+    json: Flag = False,
+    options: Reading = None,
+) -> None:
+    """Show what is read from two graphs, or from one benchmark folder.
+
+    Args:
+        left: A table or a folder of tables; alone, a benchmark folder.
+        right: The other graph.
+        links: A table of known links: left id, right id.
+        json: Print JSON.
+    """
+    pair = geea_pyg.load_pair(left, right, links, options=options)
+    if json:
+        print(json_module.dumps(pair.counts() | {"notes": pair.notes}, indent=2))
+    else:
+        _print_counts(pair)
+        print("", *pair.notes, sep="\n")
+
+
+@app.command
+def align(
+    left: Path,
+    right: Path | None = None,
+    /,
+    *,
+    out: Path,
+    links: Path | None = None,
+    model: str = "none",
+    names: Annotated[Path | None, Parameter(negative="")] = None,
+    no_names: Flag = False,
+    no_attributes: Flag = False,
+    min_precision: float = 0.95,
+    seed: int = 0,
+    device: str = "cpu",
+    seed_ratio: Annotated[float | None, Parameter(group="Benchmarks")] = None,
+    fold: Annotated[int | None, Parameter(group="Benchmarks")] = None,
+    protocol: Annotated[Literal["all", "test"], Parameter(group="Benchmarks")] = "all",
+    options: Reading = None,
+) -> None:
+    """Find which entities are the same, and write the links to a new folder.
+
+    Args:
+        left: A table or a folder of tables; alone, a benchmark folder.
+        right: The other graph.
+        out: The run folder to write. It must be new or empty.
+        links: A table of known links: left id, right id.
+        model: An encoder to train beside the refiner (raga, raga-geea), or none.
+        names: A JSON file of names or name vectors by id.
+        no_names: Read nothing into names and ids.
+        no_attributes: Do not use attribute keys.
+        min_precision: Accept as many links as keep their expected precision at this.
+        seed: The random seed.
+        device: A torch device, such as cuda.
+        seed_ratio: The share of the links to use as seeds, 0.3 by default. The rest are test links.
+        fold: Use this official split instead.
+        protocol: Candidates are all entities that are no seeds, or only those of test links.
+    """
+    if seed_ratio is not None and fold is not None:
+        raise InputError("give --seed-ratio or --fold, not both")
+    if names is not None and no_names:
+        raise InputError("give --names or --no-names, not both")
+    geea_pyg.io.check_output_folder(out)
+    pair = geea_pyg.load_pair(left, right, links, names=names, options=options)
+    print(*pair.notes, sep="\n", file=sys.stderr)
+    split = None
+    if seed_ratio is not None:
+        split = pair.split(seed_ratio, seed=seed)
+    elif fold is not None:
+        split = pair.split(fold=fold)
+    result = geea_pyg.align(
+        pair,
+        model=model,
+        names=not no_names,
+        attributes=not no_attributes,
+        min_precision=min_precision,
+        split=split,
+        protocol=protocol,
+        seed=seed,
+        device=device,
+    )
+    print(result)
+    _save(result, out)
+
+
+@app.command
+def evaluate(folder: Path, /, *, gold: Path, json: Flag = False, options: Reading = None) -> None:
+    """Score a run against true links. Links of the run's seeds are left out.
+
+    Args:
+        folder: A run folder.
+        gold: A table of true links: left id, right id.
+        json: Print JSON.
+    """
+    metrics = geea_pyg.Alignment.load(folder).evaluate(gold, options)
+    print(
+        json_module.dumps(metrics) if json else "\n".join(f"{name:<10} {value:.3f}" for name, value in metrics.items())
+    )
+
+
+@app.command
+def explain(folder: Path, left_id: Id, right_id: Id | None = None, /) -> None:
+    """Show what speaks for and against a pair.
+
+    Args:
+        folder: A run folder.
+        left_id: An entity of the left graph.
+        right_id: An entity of the right graph; by default the likeliest partner.
+    """
+    print(geea_pyg.Alignment.load(folder).explain(left_id, right_id))
+
+
+def _print_counts(pair: "geea_pyg.KGPair") -> None:
+    counts = pair.counts()
+    print(f"{'':<18}{'left':>10}{'right':>10}")
+    for name, count in counts["left"].items():
+        print(f"{name.replace('_', ' '):<18}{count:>10}{counts['right'][name]:>10}")
+    print(f"{'links':<18}{counts['links']:>20}")
+
+
+def _save(result: "geea_pyg.Alignment", out: Path) -> None:
+    result.save(out)
+    print(f"Wrote {out}; start with links.tsv.")

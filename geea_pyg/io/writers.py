@@ -1,0 +1,50 @@
+"""Tables, and folders that appear whole or not at all."""
+
+import csv
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from geea_pyg.errors import InputError
+
+
+def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """UTF-8 TSV, with CSV-style quoting where a cell needs it."""
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, delimiter="\t", lineterminator="\n")
+        writer.writerow(header)
+        writer.writerows(rows)
+
+
+def check_output_folder(folder: Path) -> None:
+    """Refuse a folder that holds something or cannot be made. Cheap, so call it before long work."""
+    try:
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise InputError("already holds something, which is never overwritten; name a new folder", folder)
+        tempfile.TemporaryFile(dir=_nearest_existing(folder)).close()
+    except OSError as error:
+        raise InputError(f"cannot be written ({error.strerror}); name another folder", folder) from error
+
+
+def _nearest_existing(folder: Path) -> Path:
+    return next(path for path in (folder, *folder.absolute().parents) if path.exists())
+
+
+@contextmanager
+def new_folder(folder: Path) -> Iterator[Path]:
+    """A staging folder to fill, whose files become ``folder`` only if the block ends well."""
+    check_output_folder(folder)
+    try:
+        with tempfile.TemporaryDirectory(prefix=".geea-", dir=_nearest_existing(folder)) as name:
+            staging = Path(name) / "run"
+            staging.mkdir()
+            yield staging
+            if folder.exists():  # It may be the working directory or a mount, which must not be replaced.
+                for file in staging.iterdir():
+                    file.rename(folder / file.name)
+            else:
+                folder.parent.mkdir(parents=True, exist_ok=True)
+                staging.rename(folder)
+    except OSError as error:
+        raise InputError(f"cannot be written ({error.strerror}); name another folder", folder) from error

@@ -1,0 +1,54 @@
+"""Probabilities under the rule that each entity has at most one partner. Scores are log-odds against none."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from geea_pyg.data import Candidates
+from geea_pyg.ops import segment_logsumexp, segment_sum
+
+# Beyond this, taking a pair's own share out of a sum leaves only rounding error.
+_MAX_SCORE = 30.0
+
+
+def sinkhorn(
+    candidates: Candidates, temperature: float = 1.0, no_match: float = 0.0, iterations: int = 100
+) -> Candidates:
+    """Sparse Sinkhorn scaling in which every entity may also stay unmatched, at the score ``no_match``."""
+    score = (candidates.score.double() - no_match) / temperature
+    (left, right), (left_size, right_size) = candidates.links, candidates.sizes
+    nothing, log_v = score.new_zeros(()), score.new_zeros(right_size)
+    for _ in range(max(iterations, 1)):
+        log_u = -segment_logsumexp(score + log_v[right], left, left_size).logaddexp(nothing)
+        log_v = -segment_logsumexp(score + log_u[left], right, right_size).logaddexp(nothing)
+    return candidates.with_score((score + log_u[left] + log_v[right]).exp().to(candidates.score.dtype))
+
+
+class Balance(NamedTuple):
+    """Per pair: its log-odds, and the log chance that each end is not taken by another pair."""
+
+    log_odds: Tensor
+    free: tuple[Tensor, Tensor]
+
+
+def propagate_beliefs(candidates: Candidates, iterations: int = 12) -> Balance:
+    """Belief propagation over partial matchings: Sinkhorn, but a pair does not compete with itself.
+
+    It is exact where the candidates form no cycle, whereas Sinkhorn understates even a pair with no rival.
+    """
+    score = candidates.score.double()
+    # Squeezed, not clipped, so that the order among very strong pairs survives.
+    odds = torch.where(score > 0, _MAX_SCORE * torch.tanh(score / _MAX_SCORE), score).exp()
+    left_size, right_size = candidates.sizes
+
+    def chance_free(claim: Tensor, entity: Tensor, size: int) -> Tensor:
+        others = segment_sum(claim, entity, size).index_select(0, entity).sub_(claim)
+        return others.clamp_(min=0).add_(1).reciprocal_()
+
+    left_free = chance_free(odds, candidates.left, left_size)
+    right_free = torch.ones_like(odds)
+    for _ in range(iterations):
+        right_free = chance_free(odds * left_free, candidates.right, right_size)
+        left_free = chance_free(odds * right_free, candidates.left, left_size)
+    return Balance((odds * left_free * right_free).log().float(), (left_free.log().float(), right_free.log().float()))

@@ -1,0 +1,92 @@
+"""What kind of entity something is and where in its graph it lies, made comparable across graphs.
+
+Each graph is described on its own. Canonical correlation analysis on the believed pairs then finds what the
+two descriptions share. The map has low rank, so a pair can hardly vouch for itself through it.
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+from torch_geometric.data import HeteroData
+
+from geea_pyg.data import ATTRIBUTE, ATTRIBUTES, TRIPLES, Candidates, pair_key, split_key
+from geea_pyg.matching.view import GraphView
+from geea_pyg.ops import segment_sum, sort_edges, weighted_sum
+
+_CHANNELS = 128
+_NEIGHBOUR_CHANNELS = 32
+_RIDGE = 0.1
+_BELIEVED = 0.3
+
+
+def describe(graph: HeteroData, view: GraphView, attributes: bool) -> Tensor:
+    """Per entity: its relations, its neighbours' relations, its degree, its community and its attribute keys."""
+    (head, tail), relation = graph[TRIPLES].edge_index, graph[TRIPLES].edge_type
+    directed = torch.cat([2 * relation, 2 * relation + 1])
+    relations = _compress_bags(torch.cat([head, tail]), directed, view.size, view.num_relations)
+    centres = torch.linspace(0.5, 6, 10, device=head.device)
+    parts = [
+        relations,
+        view.spread(relations[:, :_NEIGHBOUR_CHANNELS], 1 / view.degree[view.source]),
+        torch.exp(-2 * (view.degree.log1p().unsqueeze(1) - centres) ** 2),
+        1.5 * _communities(view),
+    ]
+    if attributes and graph[ATTRIBUTE].num_nodes:
+        owner, key = graph[ATTRIBUTES].edge_index
+        parts.append(_compress_bags(owner, key, view.size, graph[ATTRIBUTE].num_nodes))
+    profile = torch.cat(parts, dim=1)
+    profile -= profile.mean(0)
+    return profile / profile.square().mean().sqrt().clamp(min=1e-6)
+
+
+def _compress_bags(entity: Tensor, label: Tensor, size: int, num_labels: int) -> Tensor:
+    """The leading singular directions of the entities' TF-IDF weighted bags of labels."""
+    if not len(label):
+        return torch.zeros(size, 1, device=label.device)
+    key, count = pair_key(entity, label).unique(return_counts=True)
+    entity, label = split_key(key)
+    weight = count.float().log1p() * (size / torch.bincount(label)[label]).log1p()
+    weight /= segment_sum(weight.square(), entity, size)[entity] ** 0.25
+    to_entities, _ = sort_edges(label, entity, (num_labels, size))
+    to_labels, order = sort_edges(entity, label, (size, num_labels))
+    basis = torch.randn(num_labels, min(_CHANNELS, num_labels), device=label.device)
+    for _ in range(2):
+        basis = torch.linalg.qr(weighted_sum(weighted_sum(basis, to_entities, weight), to_labels, weight[order])).Q
+    return weighted_sum(basis, to_entities, weight)
+
+
+def _communities(view: GraphView) -> Tensor:
+    """A spectral embedding: subspace iteration on the regularised, normalised adjacency matrix."""
+    weight = ((view.degree[view.source] + 3) * (view.degree[view.target] + 3)).rsqrt()
+    # Noise that no neighbour passes on would only tell identical entities apart, so start one step in.
+    x = view.spread(torch.randn(view.size, min(_CHANNELS, view.size // 8 + 1), device=weight.device), weight)
+    for step in range(1, 17):
+        x = view.spread(x, weight).add_(x, alpha=0.5)
+        if step % 4 == 0:
+            x = x @ _whitening(x, 1e-4 * x.square().mean() + 1e-20)
+    return F.normalize(x)
+
+
+def _whitening(x: Tensor, ridge: Tensor | float) -> Tensor:
+    covariance = (x.T @ x).double() / len(x)
+    covariance.diagonal().add_(ridge)
+    return torch.linalg.inv(torch.linalg.cholesky(covariance)).T.to(x.dtype)
+
+
+def correlate(left: Tensor, right: Tensor, beliefs: Candidates) -> tuple[Tensor, Tensor]:
+    """Both sides' descriptions as unit vectors in one space; zero while too few pairs are believed."""
+    beliefs = beliefs[beliefs.score > _BELIEVED]
+    if len(beliefs) < 2:
+        return left.new_zeros(len(left), 1), right.new_zeros(len(right), 1)
+    weight = (beliefs.score / beliefs.score.mean()).unsqueeze(1)
+    samples, means, whitenings = [], [], []
+    for profile, rows in zip((left, right), beliefs.links, strict=True):
+        sample = profile[rows]
+        means.append((sample * weight).mean(0))
+        samples.append(sample.sub_(means[-1]).mul_(weight.sqrt()))
+        whitenings.append(_whitening(sample, _RIDGE + profile.size(1) / beliefs.score.sum()))
+    cross = whitenings[0].T @ (samples[0].T @ samples[1] / len(beliefs)) @ whitenings[1]
+    u, correlation, vh = torch.linalg.svd(cross, full_matrices=False)
+    maps = ((w @ (d * correlation**1.5))[:, :_CHANNELS] for w, d in zip(whitenings, (u, vh.T), strict=True))
+    mapped = [F.normalize(x @ m - mean @ m) for x, mean, m in zip((left, right), means, maps, strict=True)]
+    return mapped[0], mapped[1]

@@ -1,0 +1,72 @@
+"""New candidate pairs for the entities that are still open, as pair keys."""
+
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from geea_pyg.data import Candidates, pair_key, split_key
+from geea_pyg.matching.relations import RelationModel
+from geea_pyg.matching.view import GraphView, Views
+from geea_pyg.ops import expand_ranges, pointers, segment_rank, segment_sum, top_k
+
+_PAIRS_PER_ENTITY = 100
+
+
+class _Fans(NamedTuple):
+    """A graph's fans, cut down to their open heads."""
+
+    of_tail: Tensor
+    relation: Tensor
+    size: Tensor
+    pointer: Tensor
+    heads: Tensor
+
+
+def _open_fans(view: GraphView, is_open: Tensor) -> _Fans:
+    arcs = view.arcs_by_fan[is_open[view.head[view.arcs_by_fan]]]
+    _, size = view.fan_of[arcs].unique_consecutive(return_counts=True)
+    pointer = F.pad(size.cumsum(0), (1, 0))
+    first = arcs[pointer[:-1]]
+    return _Fans(pointers(view.tail[first], view.size), view.relation[first], size, pointer, view.head[arcs])
+
+
+def propose_by_join(
+    views: Views, beliefs: Candidates, relations: RelationModel, open_left: Tensor, open_right: Tensor, k: int
+) -> Tensor:
+    """Each open entity's ``k`` best partners among the open neighbours of its believed neighbours' partners.
+
+    Fans are crossed from the most telling down, until a budget linear in the graphs is spent. A hub's large
+    fans come last, and come within reach as their members settle.
+    """
+    a, b = _open_fans(views[0], open_left), _open_fans(views[1], open_right)
+    belief, fan_a = expand_ranges(a.of_tail, beliefs.left)
+    row, fan_b = expand_ranges(b.of_tail, beliefs.right[belief])
+    belief, fan_a = belief[row], fan_a[row]
+    cost = a.size[fan_a] * b.size[fan_b]
+    weight = beliefs.score[belief] * (relations.agreement(a.relation[fan_a], b.relation[fan_b]) + 0.02) / cost.sqrt()
+    order = _jitter(weight).argsort(descending=True)
+    order = order[cost[order].cumsum(0) <= _PAIRS_PER_ENTITY * (views[0].size + views[1].size) // 2]
+    crossing, head_a = expand_ranges(a.pointer, fan_a[order])
+    row, head_b = expand_ranges(b.pointer, fan_b[order][crossing])
+    key, slot = pair_key(a.heads[head_a][row], b.heads[head_b]).unique(return_inverse=True)
+    score = _jitter(segment_sum((2000 * weight[order]).log1p()[crossing][row], slot, len(key)))
+    left, right = split_key(key)
+    best_for_left = segment_rank(score * ((views[1].degree + 3) ** -0.25)[right], left) < k
+    return key[best_for_left | (segment_rank(score * ((views[0].degree + 3) ** -0.25)[left], right) < k)]
+
+
+def _jitter(score: Tensor) -> Tensor:
+    """Ties must fall at random and not by id."""
+    return score * (1 + 1e-3 * torch.rand_like(score))
+
+
+def propose_by_search(vectors: list[Tensor], open_left: Tensor, open_right: Tensor, side: int, k: int) -> Tensor:
+    """For each open entity of one ``side``, the ``k`` open entities of the other with the closest vectors."""
+    rows = [is_open.nonzero()[:, 0] for is_open in (open_left, open_right)]
+    queries, keys = rows[side], rows[1 - side]
+    keys = keys[torch.randperm(len(keys), device=keys.device)]
+    score, nearest = top_k(vectors[side][queries], vectors[1 - side][keys], k, "dot")
+    ends = queries.unsqueeze(1), keys[nearest]
+    return pair_key(ends[side], ends[1 - side])[score > 0]

@@ -1,0 +1,163 @@
+"""The whole refinement: learn on held-out seeds, finish with them as anchors, and calibrate."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+from tqdm.auto import tqdm
+
+from geea_pyg.data import ATTRIBUTES, Candidates, KGPair, complement, divide_links, pair_key, split_key
+from geea_pyg.matching.calibration import Calibration, Trial, dangling_shares, within_one
+from geea_pyg.matching.channels import Channel, beats_chance
+from geea_pyg.matching.profiles import describe
+from geea_pyg.matching.rounds import Roles, Rounds
+from geea_pyg.matching.twins import count_twins
+from geea_pyg.matching.view import GraphView
+from geea_pyg.ops import segment_rank, segment_sum
+
+_HELD_SHARE, _TRIAL_SHARE_OF_HELD = 0.32, 0.4
+_MIN_ROUNDS, _MAX_ROUNDS, _FINAL_ROUNDS = 3, 20, 3
+_GROWTH_TO_GO_ON = 1.02
+_MIN_SEEDS_TO_REFUSE = 4
+
+
+@dataclass(frozen=True)
+class SeedRoles:
+    """Seeds by job: ``anchors`` start the beliefs, ``fitting`` ones train the scorer, ``trial`` ones calibrate.
+
+    An encoder whose embeddings are a channel may have trained on the anchors only.
+    """
+
+    anchors: Tensor
+    fitting: Tensor
+    trial: Tensor
+
+    @property
+    def seeds(self) -> Tensor:
+        return torch.cat([self.anchors, self.fitting, self.trial], dim=1)
+
+
+def assign_roles(seeds: Tensor, trained_on: Tensor | None = None, seed: int = 0) -> SeedRoles:
+    """Hold out about a third of the seeds, from the one-to-one links that touch nothing in ``trained_on``."""
+    seeds = seeds.unique(dim=1) if seeds.numel() else seeds
+    eligible = torch.ones_like(seeds[0], dtype=torch.bool)
+    for side, ends in enumerate(seeds):
+        eligible &= torch.bincount(ends)[ends] == 1
+        if trained_on is not None:
+            eligible &= ~torch.isin(ends, trained_on[side])
+    share = min(_HELD_SHARE * seeds.size(1) / max(int(eligible.sum()), 1), 1)
+    held, rest = divide_links(seeds[:, eligible], share, seed)
+    trial, fitting = divide_links(held, _TRIAL_SHARE_OF_HELD, seed)
+    return SeedRoles(torch.cat([seeds[:, ~eligible], rest], dim=1), fitting, trial)
+
+
+@dataclass(frozen=True)
+class Refinement:
+    """The outcome of :func:`refine_pairs`.
+
+    Attributes:
+        candidates: pairs within the pools, with their probabilities.
+        similarities: per channel that was used, each candidate's cosine.
+        trial: how the calibration seeds fared, calibrated alike; None if there were none.
+        recovered: how many of those seeds ranked first.
+        has_signal: false if that is no more than guessing would give; all probabilities are then near zero.
+        dangling: the estimated share of each pool that has no counterpart.
+    """
+
+    candidates: Candidates
+    similarities: dict[str, Tensor]
+    rounds: int
+    trial: Trial | None = None
+    recovered: int = 0
+    has_signal: bool = True
+    dangling: tuple[float, float] | None = None
+
+
+@torch.no_grad()
+def refine_pairs(
+    pair: KGPair,
+    roles: SeedRoles,
+    embeddings: Mapping[str, tuple[Tensor, Tensor]] | None = None,
+    pools: tuple[Tensor, Tensor] | None = None,
+    *,
+    attributes: bool = True,
+    progress: bool = False,
+) -> Refinement:
+    """Calibrated candidate pairs from structure, attribute keys and any number of embedding channels.
+
+    ``pools`` are the entities to link, by default all that are no seeds. ``pair.links`` is never read.
+    """
+    seeds, views = roles.seeds, (GraphView(pair.left), GraphView(pair.right))
+    pools = pools or (complement(seeds[0], pair.sizes[0]), complement(seeds[1], pair.sizes[1]))
+    held = torch.cat([roles.fitting, roles.trial], dim=1)
+    searched = torch.cat([pools[0], held[0]]), torch.cat([pools[1], held[1]])
+    channels = [Channel(name, z, views, searched, roles.fitting) for name, z in (embeddings or {}).items()]
+    channels = [channel for channel in channels if channel.is_useful]
+    profiles = [describe(graph, view, attributes) for graph, view in zip(pair.graphs, views, strict=True)]
+    rounds = Rounds(views, profiles, channels, _masks(searched, pair.sizes))
+    with tqdm(desc="refining", unit="round", disable=None if progress else True) as bar:
+        state, learned = _learn(rounds, roles, bar)
+        # The trial seeds stay unknown to the end, so that they fare exactly as the real unknowns do.
+        final = Roles(torch.cat([roles.anchors, roles.fitting], dim=1), seeds[:, :0], seeds[:, :0])
+        found = _finish(rounds, state, final, learned, bar)
+        refinement = Refinement(found, {}, learned + _FINAL_ROUNDS)
+        if roles.trial.size(1) and min(map(len, pools)):
+            hidden = _finish(rounds, state, replace(final, forbidden=roles.trial), learned, bar)
+            refinement = _calibrate(refinement, Trial(roles.trial, found, hidden), pools)
+
+    in_pool = _masks(pools, pair.sizes)
+    found = refinement.candidates
+    found = found[in_pool[0][found.left] & in_pool[1][found.right]]
+    for side, graph in enumerate(pair.graphs):
+        everyone = torch.arange(pair.sizes[side], device=seeds.device)
+        marks = [(seeds[side], seeds[1 - side]), (everyone, in_pool[side].long())]
+        marks += [(everyone, channel.fingerprints(side)) for channel in channels]
+        marks += [tuple(graph[ATTRIBUTES].edge_index)] if attributes else []
+        twins = count_twins(views[side], marks, in_pool[side])
+        found = found.with_score(found.score.minimum(1 / twins[found.links[side]].double()))
+    similarities = {channel.name: channel.similarity(found.left, found.right) for channel in channels}
+    return replace(refinement, candidates=found, similarities=similarities)
+
+
+def _masks(rows: Sequence[Tensor], sizes: Sequence[int]) -> list[Tensor]:
+    return [torch.bincount(side, minlength=size) > 0 for side, size in zip(rows, sizes, strict=True)]
+
+
+def _learn(rounds: Rounds, roles: SeedRoles, bar: tqdm) -> tuple[Candidates, int]:
+    """Run rounds, fitting the scorer, while the confident links still grow in number."""
+    none = roles.anchors[:, :0]
+    state, record = Candidates(none[0], none[1], none[0].float()), 0.0
+    for number in range(_MAX_ROUNDS):
+        state = rounds.run(state, Roles(roles.anchors, roles.fitting, none), number)
+        bar.update()
+        confident = float(state.score.sigmoid().square().sum())
+        if number + 1 >= _MIN_ROUNDS and confident <= _GROWTH_TO_GO_ON * record:
+            break
+        record = confident
+    return state, number + 1
+
+
+def _finish(rounds: Rounds, state: Candidates, roles: Roles, start: int, bar: tqdm) -> Candidates:
+    """Mean probabilities over the final rounds, so a pair that comes and goes ends up uncertain."""
+    keys, probabilities = [], []
+    for number in range(start, start + _FINAL_ROUNDS):
+        state = rounds.run(state, roles, number)
+        bar.update()
+        keys.append(pair_key(state.left, state.right))
+        probabilities.append(state.score.double().sigmoid() / _FINAL_ROUNDS)
+    key, slot = torch.cat(keys).unique(return_inverse=True)
+    return within_one(Candidates(*split_key(key), segment_sum(torch.cat(probabilities), slot, len(key))))
+
+
+def _calibrate(refinement: Refinement, trial: Trial, pools: tuple[Tensor, Tensor]) -> Refinement:
+    count, rows = trial.held.size(1), trial.rows(trial.allowed, 0).shuffled()
+    recovered = int(rows[segment_rank(rows.score, rows.left) == 0].among(trial.held).sum())
+    rivals = len(pools[1]) + count
+    if count >= _MIN_SEEDS_TO_REFUSE and recovered < count / 2 and not beats_chance(recovered, count, rivals):
+        guesses = trial.allowed.with_score(trial.allowed.score / rivals)
+        return replace(refinement, candidates=guesses, trial=trial, recovered=recovered, has_signal=False)
+    shares = dangling_shares(trial, pools)
+    calibrate = Calibration(trial, shares)
+    trial = Trial(trial.held, calibrate(trial.allowed), calibrate(trial.forbidden))
+    return replace(refinement, candidates=trial.allowed, trial=trial, recovered=recovered, dangling=shares)

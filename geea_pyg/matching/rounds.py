@@ -1,0 +1,150 @@
+"""One round of refinement: from beliefs to candidates, evidence and better beliefs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from geea_pyg.data import Candidates, pair_key, split_key
+from geea_pyg.matching.balance import propagate_beliefs
+from geea_pyg.matching.channels import Channel
+from geea_pyg.matching.diffusion import Surroundings, diffuse
+from geea_pyg.matching.profiles import correlate
+from geea_pyg.matching.proposals import propose_by_join, propose_by_search
+from geea_pyg.matching.refiner import Context, PairRefiner
+from geea_pyg.matching.scorer import Evidence, PairScorer
+from geea_pyg.matching.view import Views
+from geea_pyg.ops import edge_dot, find, segment_max, segment_rank, sort_edges
+
+ANCHOR_LOG_ODDS = 50.0
+# In log-odds: a pair is a belief above 3%, settles its ends above 95%, and stays a candidate above 0.3%.
+_BELIEVED, _SETTLED, _POSSIBLE = -3.5, 3.0, -5.8
+_KEPT_RIVALS = 4
+_JOIN_CANDIDATES, _SEARCH_CANDIDATES = 12, 10
+
+
+@dataclass(frozen=True)
+class Roles:
+    """What a round may know about the seeds.
+
+    Attributes:
+        anchors: links taken as true.
+        fitting: links that the scorer learns from; they are no anchors.
+        forbidden: links that may not become candidates, which leaves both their ends dangling.
+    """
+
+    anchors: Tensor
+    fitting: Tensor
+    forbidden: Tensor
+
+
+class Rounds:
+    """Runs rounds over one pair of graphs, and keeps the scorer from one to the next.
+
+    Args:
+        in_pool: per side, a mask of the entities that may be linked. Entities outside it are still matched
+            with each other, because they are evidence for the ones inside.
+    """
+
+    def __init__(
+        self, views: Views, profiles: Sequence[Tensor], channels: Sequence[Channel], in_pool: Sequence[Tensor]
+    ) -> None:
+        self.views, self.profiles, self.channels, self.in_pool = views, profiles, channels, in_pool
+        self.refiner = PairRefiner()
+        self.scorer: PairScorer | None = None
+
+    def run(self, state: Candidates, roles: Roles, number: int) -> Candidates:
+        """The next candidates, sorted by pair, from the last ones. Scores are log-odds."""
+        free = [
+            torch.bincount(ends, minlength=view.size) == 0 for ends, view in zip(roles.anchors, self.views, strict=True)
+        ]
+        state = state[free[0][state.left] & free[1][state.right] & ~state.among(roles.forbidden)]
+        believed = state[state.score > _BELIEVED]
+        certain = believed.score.new_full((roles.anchors.size(1),), ANCHOR_LOG_ODDS)
+        left, right = torch.cat([roles.anchors, believed.links], dim=1)
+        context = Context(self.views, Candidates(left, right, torch.cat([certain, believed.score])))
+        around = diffuse(self.views, context.beliefs)
+        kinds = correlate(self.profiles[0], self.profiles[1], context.beliefs)
+
+        key = self._propose(state, roles, free, context, around, kinds, number)
+        hit, place = find(pair_key(believed.left, believed.right), key)
+        own_belief = certain.new_zeros(len(key)).index_copy_(0, hit, believed.score[place].sigmoid())
+        pairs = Candidates(*split_key(key), own_belief)
+        evidence = self._gather(pairs, context, around, kinds)
+
+        scorer = self.scorer = self.scorer or PairScorer(evidence)
+        if roles.fitting.size(1) and len(pairs):
+            for _ in range(1 if number else 2):
+                balance = propagate_beliefs(pairs.with_score(scorer(evidence)))
+                shares = self._dangling_shares(pairs.with_score(balance.log_odds.sigmoid()), roles.fitting, free)
+                scorer.fit(evidence, pairs, balance, roles.fitting, shares)
+        return pairs.with_score(propagate_beliefs(pairs.with_score(scorer(evidence))).log_odds)
+
+    def _propose(
+        self,
+        state: Candidates,
+        roles: Roles,
+        free: Sequence[Tensor],
+        context: Context,
+        around: Sequence[Surroundings],
+        kinds: Sequence[Tensor],
+        number: int,
+    ) -> Tensor:
+        is_open, keep = [], state.score > _POSSIBLE
+        for side, entity in enumerate(state.links):
+            best = segment_max(state.score, entity, self.views[side].size, -torch.inf)
+            # Fitting seeds keep searching, or the scorer would not see the rivals that a dangling entity finds.
+            is_open.append((free[side] & (best < _SETTLED)).index_fill_(0, roles.fitting[side], True))
+            keep |= segment_rank(state.score + 1e-3 * torch.rand_like(state.score), entity) < _KEPT_RIVALS
+        keys = [pair_key(state.left, state.right)[keep]]
+        keys += [channel.proposals(is_open[0], is_open[1]) for channel in self.channels]
+        vectors = [torch.cat([F.normalize(a.near + a.middle), 0.8 * k], 1) for a, k in zip(around, kinds, strict=True)]
+        for inside in (True, False):
+            left, right = (mask & (pool == inside) for mask, pool in zip(is_open, self.in_pool, strict=True))
+            if left.any() and right.any():
+                keys.append(
+                    propose_by_join(self.views, context.beliefs, context.relations, left, right, _JOIN_CANDIDATES)
+                )
+                # Candidates carry over, so the sides can take turns to search.
+                keys.append(propose_by_search(vectors, left, right, number % 2, _SEARCH_CANDIDATES))
+        key = torch.cat(keys).unique()
+        left, right = split_key(key)
+        allowed = self.in_pool[0][left] == self.in_pool[1][right]
+        return key[allowed & ~torch.isin(key, pair_key(roles.forbidden[0], roles.forbidden[1]))]
+
+    def _gather(
+        self, pairs: Candidates, context: Context, around: Sequence[Surroundings], kinds: Sequence[Tensor]
+    ) -> Evidence:
+        features, prior = self.refiner(context, pairs)
+        edges, _ = sort_edges(pairs.right, pairs.left, (self.views[1].size, self.views[0].size))
+        a, b = around
+        compared = {
+            "near": (a.near, b.near),
+            "near to middle": (a.near, b.middle),
+            "middle to near": (a.middle, b.near),
+            "middle": (a.middle, b.middle),
+            "far": (a.far, b.far),
+            "kind": (kinds[0], kinds[1]),
+        }
+        features |= {name: 2 * edge_dot(right, left, edges) for name, (left, right) in compared.items()}
+        prior = prior + 2 * features["kind"] + features["middle"] - 9
+        for channel in self.channels:
+            channel_features, channel_prior = channel.evidence(pairs.left, pairs.right)
+            features |= channel_features
+            prior += channel_prior
+        return Evidence(torch.stack(list(features.values())).T, prior)
+
+    def _dangling_shares(self, found: Candidates, held: Tensor, free: Sequence[Tensor]) -> tuple[float, float]:
+        """Held seeds all have a counterpart; by as much as the pool is less sure than they are, it has none.
+
+        This errs low while little is known, which is what lets beliefs spread from very few seeds.
+        """
+        sureness = segment_max(found.score, found.left, self.views[0].size).square() * self.in_pool[0]
+        matchable = sureness.sum() / sureness[held[0]].mean().clamp(min=1e-9)
+        shares = [
+            float((1 - matchable / (f & pool).sum()).clamp(0.02, 0.98))
+            for f, pool in zip(free, self.in_pool, strict=True)
+        ]
+        return shares[0], shares[1]

@@ -1,0 +1,50 @@
+import pytest
+import torch
+
+from geea_pyg.data import Candidates
+from geea_pyg.matching import assign_roles, estimate_quality, select_links
+from geea_pyg.matching.calibration import Calibration, Trial, dangling_shares
+
+
+def own_candidates(scores):
+    rows = torch.arange(len(scores))
+    return Candidates(rows, rows, torch.tensor(scores, dtype=torch.double))
+
+
+@pytest.mark.parametrize(
+    ("scores", "precision", "count"),
+    [([0.6, 1, 0.9, 0.92], 0.93, 3), ([1] * 20 + [0.5, 0.51], 0.9, 21), ([1, 0.8, 0.8], 0.89, 1), ([0.9], 0.95, 0)],
+)
+def test_selection_keeps_the_mean_probability(scores, precision, count):
+    assert select_links(own_candidates(scores), precision).score.tolist() == sorted(scores, reverse=True)[:count]
+
+
+@pytest.mark.parametrize("dangling", [0.1, 0.6])
+def test_calibration_sees_the_dangling_entities_that_seeds_do_not_show(dangling):
+    """Every entity has one candidate: its counterpart, or if it dangles a lure that scores lower on the whole."""
+    count, size = 1500, 12000
+    rows = torch.arange(size)
+    dangles = (rows >= count) & (torch.rand(size) < dangling)
+    true_score, lure_score = (torch.randn(2, size).double() * 2 + torch.tensor([[5], [0]])).sigmoid()
+    allowed = Candidates(rows, rows, lure_score.where(dangles, true_score))
+    held, pools = rows[:count].repeat(2, 1), (rows[count:], rows[count:])
+    trial = Trial(held, allowed, Candidates(held[0], held[1].roll(1), lure_score[:count]))
+
+    shares = dangling_shares(trial, pools)
+    assert shares == pytest.approx((dangling, dangling), abs=0.03)
+    calibrate = Calibration(trial, shares)
+    trial = Trial(held, calibrate(trial.allowed), calibrate(trial.forbidden))
+    links = select_links(trial.allowed[count:], 0.98)
+    correct = (~dangles[links.left]).sum()
+    assert correct / len(links) == pytest.approx(0.98, abs=0.012)
+    quality = estimate_quality(trial, links, pools)
+    assert quality["precision"].low < correct / len(links) < quality["precision"].high < quality["precision"].low + 0.04
+    assert quality["recall"].low < correct / (~dangles[count:]).sum() < quality["recall"].high
+
+
+def test_held_out_seeds_are_one_to_one_and_unseen_by_encoders():
+    seeds = torch.cat([torch.arange(100).repeat(2, 1), torch.tensor([[99], [100]])], 1)
+    roles = assign_roles(seeds, trained_on=seeds[:, :80])
+    assert sorted(torch.cat([roles.fitting, roles.trial], 1)[0].tolist()) == list(range(80, 99))
+    assert roles.seeds.unique(dim=1).equal(seeds)
+    assert roles.seeds.size(1) == 101

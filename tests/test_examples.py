@@ -1,0 +1,14 @@
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.mark.parametrize(("command", "floor"), [("raga_geea.py --epochs 5", 0.9), ("plug_in_head.py", 0.5)])
+def test_examples_learn_on_the_demo_data(command, floor, monkeypatch, capsys):
+    monkeypatch.setattr("sys.argv", command.split())
+    runpy.run_path(str(ROOT / "examples" / command.split()[0]), run_name="__main__")
+    assert float(re.findall(r"hits@1 ([\d.]+)", capsys.readouterr().out)[-1]) > floor
