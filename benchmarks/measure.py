@@ -1,5 +1,6 @@
-"""What the benchmarks share: a fresh process per measurement, so that peak memory is its own."""
+"""What the benchmarks share: a fresh process per measurement, and results that outlive an interruption."""
 
+import json
 import multiprocessing
 import resource
 import sys
@@ -14,3 +15,15 @@ def peak_gb():
 def in_fresh_process(function, *args):
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *args).result()
+
+
+def remembered(path, key, function, *args):
+    """The result stored under ``key`` in a JSON lines file, computed and appended if it is not there."""
+    for line in path.read_text().splitlines() if path.exists() else ():
+        if (entry := json.loads(line))["key"] == key:
+            return entry["result"]
+    result = function(*args)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a") as file:
+        print(json.dumps({"key": key, "result": result}), file=file)
+    return result

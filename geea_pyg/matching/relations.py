@@ -12,6 +12,7 @@ from geea_pyg.ops import find, segment_max, segment_sum
 
 # Imagined arcs that did not reappear, so that one coincidence is no correspondence.
 SMOOTHING = 2.0
+_FAN_SMOOTHING = 3.0
 
 
 class Survival(NamedTuple):
@@ -61,9 +62,12 @@ class RelationModel:
 
 def _survival(view: GraphView, mass: Tensor, met: Tensor) -> Survival:
     mass = mass.clamp(max=1)
-    chances = segment_sum(mass[view.head] * mass[view.tail], view.relation, view.num_relations)
-    seen = segment_sum(met[view.edge_of], view.relation, view.num_relations)
+    arcs = torch.stack([met[view.edge_of], mass[view.head] * mass[view.tail]], dim=1)
+    seen, chances = segment_sum(arcs, view.relation, view.num_relations).unbind(1)
     overall = (seen.sum() + 1) / (chances.sum() + 2)
     by_relation = (seen + SMOOTHING * overall) / (chances + SMOOTHING)
-    rate = segment_max(by_relation[view.relation], view.edge_of, view.num_edges).clamp(max=0.98)
+    # The other arcs of a fan tell how well this very neighbour is covered on the other side.
+    others = (segment_sum(arcs, view.fan_of, len(arcs))[view.fan_of] - arcs).clamp_(min=0)
+    by_arc = (others[:, 0] + _FAN_SMOOTHING * by_relation[view.relation]) / (others[:, 1] + _FAN_SMOOTHING)
+    rate = segment_max(by_arc, view.edge_of, view.num_edges).clamp(max=0.98)
     return Survival(mass, chances, rate, -torch.log1p(-rate * mass[view.target]))
