@@ -9,7 +9,7 @@ from torch import Tensor
 from geea_pyg.data import Candidates, pair_key, split_key
 from geea_pyg.matching.relations import RelationModel
 from geea_pyg.matching.view import GraphView, Views
-from geea_pyg.ops import expand_ranges, pointers, segment_rank, segment_sum, top_k
+from geea_pyg.ops import clustered_top_k, expand_ranges, pointers, segment_rank, segment_sum
 
 _PAIRS_PER_ENTITY = 100
 
@@ -67,6 +67,6 @@ def propose_by_search(vectors: list[Tensor], open_left: Tensor, open_right: Tens
     rows = [is_open.nonzero()[:, 0] for is_open in (open_left, open_right)]
     queries, keys = rows[side], rows[1 - side]
     keys = keys[torch.randperm(len(keys), device=keys.device)]
-    score, nearest = top_k(vectors[side][queries], vectors[1 - side][keys], k, "dot")
+    score, nearest = clustered_top_k(vectors[side][queries], vectors[1 - side][keys], k)
     ends = queries.unsqueeze(1), keys[nearest]
     return pair_key(ends[side], ends[1 - side])[score > 0]

@@ -1,7 +1,8 @@
 """The whole refinement: learn on held-out seeds, finish with them as anchors, and calibrate."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import torch
 from torch import Tensor
@@ -17,25 +18,37 @@ from geea_pyg.matching.view import GraphView
 from geea_pyg.ops import segment_rank, segment_sum
 
 _HELD_SHARE, _TRIAL_SHARE_OF_HELD = 0.32, 0.4
-_MIN_ROUNDS, _MAX_ROUNDS, _FINAL_ROUNDS = 3, 20, 3
-_GROWTH_TO_GO_ON = 1.02
+_MIN_ROUNDS, _MAX_ROUNDS, _FINAL_ROUNDS = 3, 20, 2
+_GROWTH_TO_GO_ON = 1.03
 _MIN_SEEDS_TO_REFUSE = 4
+# A chain locks in a few errors early on. Another, started afresh with other seeds held out, makes different ones.
+_CHAINS = 2
 
 
 @dataclass(frozen=True)
 class SeedRoles:
     """Seeds by job: ``anchors`` start the beliefs, ``fitting`` ones train the scorer, ``trial`` ones calibrate.
 
-    An encoder whose embeddings are a channel may have trained on the anchors only.
+    An encoder whose embeddings are a channel may have trained on the anchors only, and not on the last
+    ``spare`` of them.
     """
 
     anchors: Tensor
     fitting: Tensor
     trial: Tensor
+    spare: int = 0
 
     @property
     def seeds(self) -> Tensor:
         return torch.cat([self.anchors, self.fitting, self.trial], dim=1)
+
+    def rotations(self, count: int) -> Iterator[Self]:
+        """These roles, then others in which spare anchors take their turn at fitting."""
+        links, fixed = torch.cat([self.anchors, self.fitting], dim=1), self.anchors.size(1) - self.spare
+        for turn in range(count):
+            turned = torch.cat([links[:, :fixed], links[:, fixed:].roll(turn * self.fitting.size(1), 1)], dim=1)
+            anchors, fitting = turned.split([self.anchors.size(1), self.fitting.size(1)], dim=1)
+            yield replace(self, anchors=anchors, fitting=fitting)
 
 
 def assign_roles(seeds: Tensor, trained_on: Tensor | None = None, seed: int = 0) -> SeedRoles:
@@ -49,7 +62,7 @@ def assign_roles(seeds: Tensor, trained_on: Tensor | None = None, seed: int = 0)
     share = min(_HELD_SHARE * seeds.size(1) / max(int(eligible.sum()), 1), 1)
     held, rest = divide_links(seeds[:, eligible], share, seed)
     trial, fitting = divide_links(held, _TRIAL_SHARE_OF_HELD, seed)
-    return SeedRoles(torch.cat([seeds[:, ~eligible], rest], dim=1), fitting, trial)
+    return SeedRoles(torch.cat([seeds[:, ~eligible], rest], dim=1), fitting, trial, spare=rest.size(1))
 
 
 @dataclass(frozen=True)
@@ -96,15 +109,21 @@ def refine_pairs(
     channels = [channel for channel in channels if channel.is_useful]
     profiles = [describe(graph, view, attributes) for graph, view in zip(pair.graphs, views, strict=True)]
     rounds = Rounds(views, profiles, channels, _masks(searched, pair.sizes))
+    has_trial = bool(roles.trial.size(1) and min(map(len, pools)))
+    allowed, forbidden, lengths = [], [], []
     with tqdm(desc="refining", unit="round", disable=None if progress else True) as bar:
-        state, learned = _learn(rounds, roles, bar)
-        # The trial seeds stay unknown to the end, so that they fare exactly as the real unknowns do.
-        final = Roles(torch.cat([roles.anchors, roles.fitting], dim=1), seeds[:, :0], seeds[:, :0])
-        found = _finish(rounds, state, final, learned, bar)
-        refinement = Refinement(found, {}, learned + _FINAL_ROUNDS)
-        if roles.trial.size(1) and min(map(len, pools)):
-            hidden = _finish(rounds, state, replace(final, forbidden=roles.trial), learned, bar)
-            refinement = _calibrate(refinement, Trial(roles.trial, found, hidden), pools)
+        for chain in roles.rotations(_CHAINS):
+            state, learned = _learn(rounds, chain, bar)
+            # The trial seeds stay unknown to the end, so that they fare exactly as the real unknowns do.
+            final = Roles(torch.cat([chain.anchors, chain.fitting], dim=1), seeds[:, :0], seeds[:, :0])
+            allowed += _finish(rounds, state, final, learned, bar)
+            forbidden += (
+                _finish(rounds, state, replace(final, forbidden=roles.trial), learned, bar) if has_trial else []
+            )
+            lengths.append(learned + _FINAL_ROUNDS)
+    refinement = Refinement(_mean(allowed), {}, sum(lengths))
+    if has_trial:
+        refinement = _calibrate(refinement, Trial(roles.trial, refinement.candidates, _mean(forbidden)), pools)
 
     in_pool = _masks(pools, pair.sizes)
     found = refinement.candidates
@@ -138,16 +157,20 @@ def _learn(rounds: Rounds, roles: SeedRoles, bar: tqdm) -> tuple[Candidates, int
     return state, number + 1
 
 
-def _finish(rounds: Rounds, state: Candidates, roles: Roles, start: int, bar: tqdm) -> Candidates:
-    """Mean probabilities over the final rounds, so a pair that comes and goes ends up uncertain."""
-    keys, probabilities = [], []
+def _finish(rounds: Rounds, state: Candidates, roles: Roles, start: int, bar: tqdm) -> list[Candidates]:
+    states = []
     for number in range(start, start + _FINAL_ROUNDS):
         state = rounds.run(state, roles, number)
+        states.append(state)
         bar.update()
-        keys.append(pair_key(state.left, state.right))
-        probabilities.append(state.score.double().sigmoid() / _FINAL_ROUNDS)
-    key, slot = torch.cat(keys).unique(return_inverse=True)
-    return within_one(Candidates(*split_key(key), segment_sum(torch.cat(probabilities), slot, len(key))))
+    return states
+
+
+def _mean(states: Sequence[Candidates]) -> Candidates:
+    """Mean probabilities, so that a pair that comes and goes, or that only one chain finds, ends up uncertain."""
+    key, slot = torch.cat([pair_key(state.left, state.right) for state in states]).unique(return_inverse=True)
+    total = segment_sum(torch.cat([state.score for state in states]).double().sigmoid(), slot, len(key))
+    return within_one(Candidates(*split_key(key), total / len(states)))
 
 
 def _calibrate(refinement: Refinement, trial: Trial, pools: tuple[Tensor, Tensor]) -> Refinement:

@@ -41,7 +41,7 @@ class Roles:
 
 
 class Rounds:
-    """Runs rounds over one pair of graphs, and keeps the scorer from one to the next.
+    """Runs rounds over one pair of graphs, and keeps the scorer from one to the next, across chains too.
 
     Args:
         in_pool: per side, a mask of the entities that may be linked. Entities outside it are still matched
@@ -79,7 +79,7 @@ class Rounds:
             for _ in range(1 if number else 2):
                 balance = propagate_beliefs(pairs.with_score(scorer(evidence)))
                 shares = self._dangling_shares(pairs.with_score(balance.log_odds.sigmoid()), roles.fitting, free)
-                scorer.fit(evidence, pairs, balance, roles.fitting, shares)
+                scorer.fit(evidence, pairs, balance, roles.fitting, shares, pace=max(0.8 ** (number + 0.5), 0.3))
         return pairs.with_score(propagate_beliefs(pairs.with_score(scorer(evidence))).log_odds)
 
     def _propose(

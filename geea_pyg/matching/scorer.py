@@ -40,7 +40,6 @@ class PairScorer(Module):
         for parameter in (*self.direct.parameters(), last.weight):
             torch.nn.init.zeros_(parameter)
         self._optimizer = torch.optim.AdamW(self.parameters(), weight_decay=0.05, fused=True)
-        self._fits = 0
 
     def forward(self, evidence: Evidence) -> Tensor:
         blocks = ((block - self.mean) / self.scale for block in evidence.features.split(1 << 15))
@@ -54,11 +53,13 @@ class PairScorer(Module):
         balance: Balance,
         held: Tensor,
         dangling: tuple[float, float],
+        pace: float,
     ) -> None:
         """A few steps on the one-to-one links ``held``; more would learn them by heart.
 
         Each end chooses between its candidates, discounted by how free they are, and no match. It does so
         once as it is, and once with its counterpart hidden, weighted by that side's ``dangling`` share.
+        ``pace`` scales the learning rate.
         """
         near = torch.isin(pairs.left, held[0]) | torch.isin(pairs.right, held[1])
         evidence, pairs = Evidence(evidence.features[near], evidence.prior[near]), pairs[near]
@@ -71,8 +72,8 @@ class PairScorer(Module):
             hidden = free.new_ones(count).index_fill_(0, chooser[is_true], share)
             answer = row[is_true], chooser[is_true], free[is_true].clamp(min=-6)
             choices.append(((row[~is_true], chooser[~is_true], free[~is_true]), answer, hidden, share))
-        rate = _LEARNING_RATE * max(0.8**self._fits, 0.3) * min(count / _FULL_TRUST_SEEDS, 1)
-        self._optimizer.param_groups[0]["lr"], self._fits = rate, self._fits + 1
+        rate = _LEARNING_RATE * pace * min(count / _FULL_TRUST_SEEDS, 1)
+        self._optimizer.param_groups[0]["lr"] = rate
         for _ in range(_STEPS):
             score, losses = self(evidence), []
             for (row, chooser, free), (true_row, true_chooser, true_free), hidden, share in choices:

@@ -2,7 +2,7 @@
 
 from geea_pyg.ops.aggregate import edge_dot, sort_edges, weighted_sum
 from geea_pyg.ops.distance import Metric, pair_l1, pair_similarity, similarity_blocks
-from geea_pyg.ops.search import csls, hubness, top_k
+from geea_pyg.ops.search import clustered_top_k, csls, hubness, top_k
 from geea_pyg.ops.segment import (
     expand_ranges,
     find,
@@ -16,6 +16,7 @@ from geea_pyg.ops.segment import (
 
 __all__ = [
     "Metric",
+    "clustered_top_k",
     "csls",
     "edge_dot",
     "expand_ranges",

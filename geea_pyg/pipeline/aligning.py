@@ -94,6 +94,7 @@ def align(
     if model != "none":
         with job.stage("training"):
             embeddings[model] = job.train_encoder(roles)
+        roles = replace(roles, spare=0)
     return job.refine(roles, embeddings)
 
 
