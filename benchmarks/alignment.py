@@ -1,6 +1,6 @@
 """Hits@1 on the public benchmarks over several random seeds, with time and peak memory.
 
-    python benchmarks/alignment.py [--data data] [--model none] [--only zh] [--results runs/alignment.jsonl]
+    python benchmarks/alignment.py [--data data] [--model auto] [--only zh] [--results runs/alignment.jsonl]
 
 Each run has a process of its own and is appended to the results file, so an interrupted table resumes.
 Time is that of ``align``; memory includes Python, torch and loading.
@@ -63,7 +63,7 @@ def run(case, seed, args):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", type=Path, default=Path("data"))
-    parser.add_argument("--model", default="none")
+    parser.add_argument("--model", default="auto")
     parser.add_argument("--only", default="", help="run the rows that hold this text")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--device", default="cpu")
@@ -82,9 +82,9 @@ def main():
             print(f"| {case} | not run: {error} |")
             continue
         mean = {name: statistics.mean(run[name] for run in runs) for name in runs[0]}
-        spread = statistics.stdev(run["hits@1"] for run in runs) if len(runs) > 1 else float("nan")
+        spread = f" ± {statistics.stdev(run['hits@1'] for run in runs):.3f}" if len(runs) > 1 else ""
         print(
-            f"| {case} | {mean['hits@1']:.3f} ± {spread:.3f} | {mean['hits@10']:.3f} | {mean['mrr']:.3f} "
+            f"| {case} | {mean['hits@1']:.3f}{spread} | {mean['hits@10']:.3f} | {mean['mrr']:.3f} "
             f"| {mean['seconds']:.0f} | {max(run['gb'] for run in runs):.1f} |",
             flush=True,
         )

@@ -17,11 +17,17 @@ def in_fresh_process(function, *args):
         return pool.submit(function, *args).result()
 
 
+def stored(path):
+    """The keys and results in a JSON lines file."""
+    entries = map(json.loads, path.read_text().splitlines() if path.exists() else ())
+    return [(entry["key"], entry["result"]) for entry in entries]
+
+
 def remembered(path, key, function, *args):
     """The result stored under ``key`` in a JSON lines file, computed and appended if it is not there."""
-    for line in path.read_text().splitlines() if path.exists() else ():
-        if (entry := json.loads(line))["key"] == key:
-            return entry["result"]
+    for known, result in stored(path):
+        if known == key:
+            return result
     result = function(*args)
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a") as file:

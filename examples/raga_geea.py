@@ -15,7 +15,6 @@ import geea_pyg
 from geea_pyg.data import name_features
 from geea_pyg.evaluation import candidate_metrics
 from geea_pyg.matching import fine_grained_scores, greedy_assignment, nearest_candidates
-from geea_pyg.nn import NearestNegativeLoss
 from geea_pyg.training import PRESETS, train
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
@@ -58,13 +57,14 @@ show(
 )
 
 torch.manual_seed(args.seed)
-model = geea_pyg.RAGA(*features, relation_channels=0 if args.no_rgat else 100, gcn_layers=0 if args.no_bna else 2)
+model = geea_pyg.RAGA(pair, features=features, relation_channels=0 if args.no_rgat else 100, gcn_layers=0 if args.no_bna else 2)
 if not args.no_head:
-    model = geea_pyg.GEEAHead(model, pair, channels=model.out_channels)
+    model = geea_pyg.GEEAHead(model, pair, model.channels)
+    print("the head reconstructs:", ", ".join(name.removeprefix("entity/") for name in model.decoders))
 config = PRESETS["raga-geea"].config
 if args.epochs is not None:
     config = replace(config, epochs=args.epochs, patience=None)
-trained = train(model, NearestNegativeLoss(), pair, split.train, split.val, config)
+trained = train(model, pair, split.train, split.val, config)
 
 candidates = nearest_candidates(trained.left, trained.right, pools, metric="l1")
 show("local", candidate_metrics(candidates, split.test))

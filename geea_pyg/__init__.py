@@ -8,7 +8,8 @@ from geea_pyg.options import ReadOptions
 
 if TYPE_CHECKING:
     from geea_pyg.data import KGPair, Split, demo_pair
-    from geea_pyg.io import load_pair
+    from geea_pyg.datasets import load_dataset
+    from geea_pyg.io import SentenceEmbedder, load_pair
     from geea_pyg.nn import RAGA, GEEAHead, MutualVAE
     from geea_pyg.pipeline import Alignment, align, refine
 
@@ -24,11 +25,13 @@ __all__ = [
     "Split",
     "align",
     "demo_pair",
+    "SentenceEmbedder",
+    "load_dataset",
     "load_pair",
     "refine",
 ]
 
-_PACKAGES = ("data", "io", "nn", "matching", "evaluation", "training", "pipeline", "ops")
+_PACKAGES = ("data", "io", "nn", "matching", "evaluation", "training", "pipeline", "ops", "datasets")
 
 
 def __getattr__(name: str) -> Any:

@@ -14,6 +14,7 @@ from geea_pyg.options import ReadOptions
 app = App(name="geea", help="Align two knowledge graphs.", version=geea_pyg.__version__)
 Reading = Annotated[ReadOptions | None, Parameter(name="*", group="Reading tables")]
 Flag = Annotated[bool, Parameter(negative="")]
+Files = Annotated[list[Path] | None, Parameter(negative="")]
 Id = Annotated[str, Parameter(allow_leading_hyphen=True)]
 
 
@@ -72,8 +73,13 @@ def align(
     *,
     out: Path,
     links: Path | None = None,
-    model: str = "none",
-    names: Annotated[Path | None, Parameter(negative="")] = None,
+    model: str = "auto",
+    self_training: Flag = False,
+    checkpoint: Path | None = None,
+    names: Files = None,
+    images: Files = None,
+    embed_names: Flag = False,
+    text_model: str | None = None,
     no_names: Flag = False,
     no_attributes: Flag = False,
     min_precision: float = 0.95,
@@ -91,8 +97,13 @@ def align(
         right: The other graph.
         out: The run folder to write. It must be new or empty.
         links: A table of known links: left id, right id.
-        model: An encoder to train beside the refiner (raga, raga-geea), or none.
-        names: A JSON file of names or name vectors by id.
+        model: An encoder to train beside the refiner (relational, mclea, geea, raga...), or none.
+        self_training: Let the encoder also learn from the refiner's confident links.
+        checkpoint: A file in which training is saved as it goes, and from which it resumes.
+        names: A file of names or name vectors by id. Give it twice for a left and a right file.
+        images: A file of image vectors by id (npz, safetensors, JSON, pickle), likewise.
+        embed_names: Compare names across languages with a multilingual text model. Needs the text extra.
+        text_model: Another sentence-transformers model for that, by hub name or folder.
         no_names: Read nothing into names and ids.
         no_attributes: Do not use attribute keys.
         min_precision: Accept as many links as keep their expected precision at this.
@@ -104,10 +115,11 @@ def align(
     """
     if seed_ratio is not None and fold is not None:
         raise InputError("give --seed-ratio or --fold, not both")
-    if names is not None and no_names:
-        raise InputError("give --names or --no-names, not both")
+    if no_names and (names or embed_names or text_model):
+        raise InputError("--no-names rules out --names, --embed-names and --text-model; give one or the other")
     geea_pyg.io.check_output_folder(out)
-    pair = geea_pyg.load_pair(left, right, links, names=names, options=options)
+    embedder = geea_pyg.SentenceEmbedder(text_model, device) if embed_names or text_model else None
+    pair = geea_pyg.load_pair(left, right, links, names=names, images=images, embedder=embedder, options=options)
     print(*pair.notes, sep="\n", file=sys.stderr)
     split = None
     if seed_ratio is not None:
@@ -117,6 +129,8 @@ def align(
     result = geea_pyg.align(
         pair,
         model=model,
+        self_training=self_training,
+        checkpoint=checkpoint,
         names=not no_names,
         attributes=not no_attributes,
         min_precision=min_precision,

@@ -10,13 +10,15 @@ from geea_pyg.data.graph import (
     build_graph,
     complete_graph,
     dense_features,
+    digest,
     entity_index,
+    graph_identity,
     graph_counts,
     object_array,
 )
-from geea_pyg.data.names import entity_labels, local_names, name_features, ngram_features
+from geea_pyg.data.names import Embedder, embed_names, entity_labels, local_names, name_features, ngram_features, spelling_features
 from geea_pyg.data.nx import from_networkx, to_networkx
-from geea_pyg.data.pair import KGPair, Protocol, Split, check_links, complement, divide_links
+from geea_pyg.data.pair import Dangling, KGPair, Protocol, Split, check_links, complement, divide_links
 
 __all__ = [
     "ATTRIBUTE",
@@ -24,6 +26,9 @@ __all__ = [
     "ENTITY",
     "TRIPLES",
     "Candidates",
+    "Dangling",
+    "Embedder",
+    "embed_names",
     "KGPair",
     "Protocol",
     "Split",
@@ -34,7 +39,9 @@ __all__ = [
     "demo_pair",
     "dense_features",
     "divide_links",
+    "digest",
     "entity_index",
+    "graph_identity",
     "entity_labels",
     "from_networkx",
     "graph_counts",
@@ -43,6 +50,7 @@ __all__ = [
     "ngram_features",
     "object_array",
     "pair_key",
+    "spelling_features",
     "split_key",
     "to_networkx",
 ]

@@ -12,6 +12,7 @@ Text is held in NumPy object arrays, which ``.to(device)`` passes over at no cos
 """
 
 import copy
+import hashlib
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from operator import itemgetter
 from typing import Any
@@ -145,3 +146,22 @@ def graph_counts(graph: HeteroData) -> dict[str, int]:
         "attribute_triples": graph[ATTRIBUTES].edge_index.size(1),
         "attributes": graph[ATTRIBUTE].num_nodes,
     }
+
+
+def graph_identity(graph: HeteroData) -> dict[str, int | str]:
+    """The counts, and a hash of the ids, triples, attribute keys and dense features."""
+    triples, vectors = graph[TRIPLES], [x for feature in dense_features(graph).values() for x in feature]
+    columns = graph[ENTITY].ids, triples.edge_index, triples.edge_type, graph[ATTRIBUTES].edge_index, *vectors
+    return {**graph_counts(graph), "content": digest(*columns)}
+
+
+def digest(*columns: Tensor | Iterable[object]) -> str:
+    """A hash of tensors and of columns of text."""
+    state = hashlib.sha256()
+    for column in columns:
+        if isinstance(column, Tensor):
+            state.update(column.detach().cpu().flatten().contiguous().view(torch.uint8).numpy())
+        else:
+            state.update(ascii(list(map(str, column))).encode())
+        state.update(b"|")
+    return state.hexdigest()

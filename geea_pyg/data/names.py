@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from urllib.parse import unquote
 
 import numpy as np
@@ -15,6 +15,10 @@ from torch import Tensor
 from torch_geometric.data import HeteroData
 
 from geea_pyg.data.graph import ATTRIBUTE, ATTRIBUTES, ENTITY
+from geea_pyg.errors import InputError
+
+# Any function from texts to one vector each.
+Embedder = Callable[[list[str]], Tensor | np.ndarray]
 
 _HOST = re.compile(r"\w+://[^/]*/")
 _WORD = re.compile(r"[^\W_]+")
@@ -84,10 +88,29 @@ def ngram_features(texts: Sequence[str], channels: int = 300, seed: int = 0) -> 
     return F.normalize(torch.from_numpy(weights @ projection))
 
 
+def embed_names(graphs: Sequence[HeteroData], embedder: Embedder) -> None:
+    """Set the graphs' ``names`` vectors from their labels. Each distinct label is embedded once."""
+    labels = [entity_labels(graph) for graph in graphs]
+    texts = sorted({label for side in labels for label in side})
+    vectors = torch.as_tensor(embedder(texts)).detach().float()
+    if vectors.dim() != 2 or len(vectors) != len(texts):
+        raise InputError(f"an embedder must give one vector per text, and gave {list(vectors.shape)} for {len(texts)}")
+    # Text models put all vectors in a narrow cone, so that even unrelated names would look alike.
+    vectors, row = vectors - vectors.mean(0), {text: number for number, text in enumerate(texts)}
+    for graph, side in zip(graphs, labels, strict=True):
+        graph[ENTITY].names = vectors[[row[label] for label in side]].to(graph[ATTRIBUTES].edge_index.device)
+        graph[ENTITY].names_mask = graph[ENTITY].names.any(dim=1)
+
+
 def name_features(left: HeteroData, right: HeteroData, channels: int = 300) -> tuple[Tensor, Tensor]:
     """Both graphs' ``names`` vectors if they have them, else character n-grams of their labels."""
     if "names" in left[ENTITY] and "names" in right[ENTITY]:
         return left[ENTITY].names, right[ENTITY].names
+    return spelling_features(left, right, channels)
+
+
+def spelling_features(left: HeteroData, right: HeteroData, channels: int = 300) -> tuple[Tensor, Tensor]:
+    """Character n-grams of both graphs' labels."""
     features = ngram_features(entity_labels(left) + entity_labels(right), channels)
     features = features.to(left[ATTRIBUTES].edge_index.device)
     return features[: left[ENTITY].num_nodes], features[left[ENTITY].num_nodes :]

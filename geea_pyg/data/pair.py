@@ -16,27 +16,31 @@ from geea_pyg.data.graph import ENTITY, graph_counts
 from geea_pyg.errors import InputError
 
 Protocol = Literal["all", "test"]
+# The left and the right entities that are known to have no counterpart.
+Dangling = tuple[Tensor, Tensor] | None
 
 
 @dataclass(frozen=True)
 class Split:
     """Links of shape ``[2, n]``. Training and validation links are the seeds; test links only score.
 
-    ``dangling`` holds the left and the right entities known to have no counterpart, if the data say.
+    Where the data name entities without a counterpart, ``dangling`` holds those that only score, and
+    ``labelled_dangling`` those that a model may learn from.
     """
 
     train: Tensor
     val: Tensor
     test: Tensor
-    dangling: tuple[Tensor, Tensor] | None = None
+    dangling: Dangling = None
+    labelled_dangling: Dangling = None
 
     @property
     def seeds(self) -> Tensor:
         return torch.cat([self.train, self.val], dim=1)
 
     def to(self, device: torch.device | str) -> Self:
-        dangling = self.dangling and (self.dangling[0].to(device), self.dangling[1].to(device))
-        return type(self)(self.train.to(device), self.val.to(device), self.test.to(device), dangling)
+        tested, labelled = (d and (d[0].to(device), d[1].to(device)) for d in (self.dangling, self.labelled_dangling))
+        return type(self)(self.train.to(device), self.val.to(device), self.test.to(device), tested, labelled)
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,7 +61,7 @@ class KGPair:
     links: Tensor
     is_benchmark: bool = False
     folds: Mapping[int, Split] = field(default_factory=dict)
-    dangling: tuple[Tensor, Tensor] | None = None
+    dangling: Dangling = None
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:

@@ -5,10 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from geea_pyg.data import Candidates
+from geea_pyg.data import Candidates, Dangling
 from geea_pyg.ops import segment_sum
-
-Dangling = tuple[Tensor, Tensor] | None
 
 
 def _judged(links: Candidates, gold: Tensor, dangling: Dangling) -> Candidates:

@@ -1,18 +1,28 @@
-"""Benchmark folders, in the DBP15K id layout or the OpenEA layout."""
+"""Benchmark folders, in the DBP15K id layout, or that of OpenEA, DBP2.0 or MMKG."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import torch
 from torch_geometric.data import HeteroData
 
-from geea_pyg.data import ENTITY, KGPair, Split, entity_index, object_array
+from geea_pyg.data import ENTITY, Dangling, KGPair, Split, entity_index, object_array
 from geea_pyg.errors import InputError
 from geea_pyg.io.graphs import GraphRows
-from geea_pyg.io.links import read_links
+from geea_pyg.io.links import Indices, read_links
+from geea_pyg.io.mmkg import read_mmkg
 from geea_pyg.io.table import read_table
 from geea_pyg.options import ReadOptions
+
+
+_MARKERS = ("ent_ids_1", "rel_triples_1", "*_SameAsLink.txt")
+_PARTS = ("train", "valid", "test")
+
+
+def is_benchmark_folder(folder: Path) -> bool:
+    return any(any(folder.glob(marker)) for marker in _MARKERS)
 
 
 def read_benchmark(folder: Path, options: ReadOptions) -> KGPair:
@@ -21,11 +31,13 @@ def read_benchmark(folder: Path, options: ReadOptions) -> KGPair:
         return _read_id_layout(folder, options)
     if (folder / "rel_triples_1").exists():
         return _read_openea(folder, options)
+    if same_as := sorted(folder.glob("*_SameAsLink.txt")):
+        return read_mmkg(same_as[0], options)
     if not folder.exists():
         raise InputError("no such file or folder; check the path", folder)
     raise InputError(
-        "not a benchmark folder, which holds ent_ids_1 (DBP15K layout) or rel_triples_1 (OpenEA layout); "
-        "for your own data give both LEFT and RIGHT",
+        "not a benchmark folder, which holds ent_ids_1 (DBP15K), rel_triples_1 (OpenEA, DBP2.0) or "
+        "*_SameAsLink.txt (MMKG); for your own data give both LEFT and RIGHT",
         folder,
     )
 
@@ -92,10 +104,28 @@ def _read_openea(folder: Path, options: ReadOptions) -> KGPair:
         graphs.append(rows.build(folder / f"rel_triples_{side}"))
     indices = [entity_index(graph) for graph in graphs]
     links = read_links(folder / "ent_links", indices, options, [])
-    folds = {}
-    for fold in sorted(folder.glob("721_5fold/[0-9]")):
-        train, val, test = (
-            read_links(fold / f"{part}_links", indices, options, []) for part in ("train", "valid", "test")
-        )
-        folds[int(fold.name)] = Split(train, val, test)
-    return KGPair(graphs[0], graphs[1], links, is_benchmark=True, folds=folds, notes=tuple(notes))
+    places = {int(fold.name): fold for fold in sorted(folder.glob("721_5fold/[0-9]"))}
+    places = {1: folder / "splits"} if (folder / "splits").is_dir() else places
+    folds = {number: _read_split(place, indices, options) for number, place in places.items()}
+    dangling = _read_dangling(folder / "splits", _PARTS, indices, options)
+    return KGPair(graphs[0], graphs[1], links, True, folds, dangling, tuple(notes))
+
+
+def _read_split(folder: Path, indices: Indices, options: ReadOptions) -> Split:
+    train, val, test = (read_links(folder / f"{part}_links", indices, options, []) for part in _PARTS)
+    tested, labelled = (_read_dangling(folder, parts, indices, options) for parts in (_PARTS[2:], _PARTS[:2]))
+    return Split(train, val, test, tested, labelled)
+
+
+def _read_dangling(folder: Path, parts: Sequence[str], indices: Indices, options: ReadOptions) -> Dangling:
+    """DBP2.0's lists of entities without a counterpart, if they are there."""
+    if not (folder / "test_unlinked_ent1").exists():
+        return None
+    rows: tuple[list[int], list[int]] = [], []
+    for part, side in product(parts, (0, 1)):
+        table = read_table(folder / f"{part}_unlinked_ent{side + 1}", replace(options, separator="\t"), allow_empty=True)
+        for number, (entity,) in enumerate(table.columns("id")):
+            if entity not in indices[side]:
+                raise table.error(number, f"unknown id: {entity!r} is in no triple of its graph; remove the line")
+            rows[side].append(indices[side][entity])
+    return torch.tensor(rows[0], dtype=torch.long), torch.tensor(rows[1], dtype=torch.long)

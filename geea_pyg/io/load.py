@@ -10,15 +10,14 @@ import networkx as nx
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
-from geea_pyg.data import KGPair, complete_graph, entity_index, from_networkx
+from geea_pyg.data import ATTRIBUTE, Embedder, KGPair, complete_graph, embed_names, entity_index, from_networkx
 from geea_pyg.errors import InputError
 from geea_pyg.io.benchmark import read_benchmark
 from geea_pyg.io.graphs import read_graph
 from geea_pyg.io.links import read_links, resolve_links
-from geea_pyg.io.names import attach_names
+from geea_pyg.io.features import FeatureFiles, PathLike, attach_names, attach_vectors
 from geea_pyg.options import ReadOptions
 
-PathLike = str | os.PathLike[str]
 GraphSource: TypeAlias = PathLike | HeteroData | nx.Graph
 LinkSource = PathLike | Tensor | Iterable[Sequence[object]]
 
@@ -28,7 +27,9 @@ def load_pair(
     right: GraphSource | None = None,
     links: LinkSource | None = None,
     *,
-    names: PathLike | None = None,
+    names: FeatureFiles | None = None,
+    images: FeatureFiles | None = None,
+    embedder: Embedder | None = None,
     options: ReadOptions | None = None,
 ) -> KGPair:
     """Load two graphs and their known links, or, given one folder, a benchmark.
@@ -36,7 +37,9 @@ def load_pair(
     Args:
         left, right: each a TSV or CSV file, a folder of them, a NetworkX graph or a ``HeteroData``.
         links: a two-column table, (left id, right id) pairs, or a ``[2, n]`` tensor of rows.
-        names: a JSON file of names or name vectors by id.
+        names: names or name vectors by id, in one file or in a (left, right) pair of files.
+        images: image vectors by id, likewise: npz, safetensors, JSON, or a pickle of NumPy arrays.
+        embedder: any function from texts to vectors, such as ``SentenceEmbedder()``, to embed the names with.
         options: overrides for the table rules.
 
     Raises:
@@ -51,7 +54,14 @@ def load_pair(
         raise InputError("give two graphs with their links, or one benchmark folder, which has its own")
     notes = list(pair.notes)
     if names is not None:
-        attach_names(pair.graphs, Path(names), notes)
+        attach_names(pair.graphs, names, notes)
+    if images is not None:
+        attach_vectors(pair.graphs, "images", images, notes)
+    if embedder is not None:
+        embed_names(pair.graphs, embedder)
+    left_keys, right_keys = (graph[ATTRIBUTE].num_nodes > 0 for graph in pair.graphs)
+    if left_keys != right_keys:
+        notes.append(f"only the {'left' if left_keys else 'right'} graph has attributes")
     if repeats := sum(len(rows) - len(rows.unique()) for rows in pair.links):
         notes.append(f"the links are not one-to-one: {repeats} name an entity again; all are kept")
     return replace(pair, notes=tuple(notes))

@@ -58,11 +58,15 @@ class Table:
         return [row[:width] for row in self.rows]
 
 
+def check_file_size(path: Path) -> None:
+    if path.is_file() and path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"larger than {MAX_FILE_BYTES >> 30} GiB; split it into smaller files", path)
+
+
 def read_text(path: Path, encoding: str | None = None) -> tuple[str, str]:
     """A file's text and the encoding it was in."""
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"larger than {MAX_FILE_BYTES >> 30} GiB; split it into a folder of files", path)
+        check_file_size(path)
         data = path.read_bytes()
         if encoding:
             return data.decode(encoding).removeprefix("\ufeff"), encoding

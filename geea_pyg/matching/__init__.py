@@ -4,7 +4,7 @@ from geea_pyg.matching.assignment import greedy_assignment, optimal_assignment, 
 from geea_pyg.matching.balance import propagate_beliefs, sinkhorn
 from geea_pyg.matching.calibration import MIN_SEEDS_TO_ESTIMATE, estimate_quality, select_links
 from geea_pyg.matching.explanation import Correspondence, Explainer, Explanation
-from geea_pyg.matching.refinement import Refinement, SeedRoles, assign_roles, refine_pairs
+from geea_pyg.matching.refinement import Refinement, SeedRoles, assign_roles, guess_links, refine_pairs
 from geea_pyg.matching.refiner import PairRefiner
 from geea_pyg.matching.search import csls_scores, fine_grained_scores, nearest_candidates
 
@@ -21,6 +21,7 @@ __all__ = [
     "estimate_quality",
     "fine_grained_scores",
     "greedy_assignment",
+    "guess_links",
     "nearest_candidates",
     "optimal_assignment",
     "propagate_beliefs",

@@ -21,6 +21,7 @@ _HELD_SHARE, _TRIAL_SHARE_OF_HELD = 0.32, 0.4
 _MIN_ROUNDS, _MAX_ROUNDS, _FINAL_ROUNDS = 3, 20, 2
 _GROWTH_TO_GO_ON = 1.03
 _MIN_SEEDS_TO_REFUSE = 4
+_SURE_LOG_ODDS = 2.0
 # A chain locks in a few errors early on. Another, started afresh with other seeds held out, makes different ones.
 _CHAINS = 2
 
@@ -101,29 +102,26 @@ def refine_pairs(
 
     ``pools`` are the entities to link, by default all that are no seeds. ``pair.links`` is never read.
     """
-    seeds, views = roles.seeds, (GraphView(pair.left), GraphView(pair.right))
+    seeds = roles.seeds
     pools = pools or (complement(seeds[0], pair.sizes[0]), complement(seeds[1], pair.sizes[1]))
-    held = torch.cat([roles.fitting, roles.trial], dim=1)
-    searched = torch.cat([pools[0], held[0]]), torch.cat([pools[1], held[1]])
-    channels = [Channel(name, z, views, searched, roles.fitting) for name, z in (embeddings or {}).items()]
-    channels = [channel for channel in channels if channel.is_useful]
-    profiles = [describe(graph, view, attributes) for graph, view in zip(pair.graphs, views, strict=True)]
-    rounds = Rounds(views, profiles, channels, _masks(searched, pair.sizes))
+    rounds = _prepare(pair, roles, embeddings or {}, pools, attributes)
+    views, channels = rounds.views, rounds.channels
     has_trial = bool(roles.trial.size(1) and min(map(len, pools)))
-    allowed, forbidden, lengths = [], [], []
+    allowed, forbidden, answers, length = [], [], [], 0
     with tqdm(desc="refining", unit="round", disable=None if progress else True) as bar:
         for chain in roles.rotations(_CHAINS):
             state, learned = _learn(rounds, chain, bar)
-            # The trial seeds stay unknown to the end, so that they fare exactly as the real unknowns do.
+            # The trial seeds are still unknown here, so that they fare exactly as the real unknowns do.
             final = Roles(torch.cat([chain.anchors, chain.fitting], dim=1), seeds[:, :0], seeds[:, :0])
             allowed += _finish(rounds, state, final, learned, bar)
-            forbidden += (
-                _finish(rounds, state, replace(final, forbidden=roles.trial), learned, bar) if has_trial else []
-            )
-            lengths.append(learned + _FINAL_ROUNDS)
-    refinement = Refinement(_mean(allowed), {}, sum(lengths))
+            answers.append(allowed[-1])
+            if has_trial:
+                forbidden += _finish(rounds, state, replace(final, forbidden=roles.trial), learned, bar)
+                answers += _finish(rounds, allowed[-1], replace(final, anchors=seeds), learned + _FINAL_ROUNDS, bar)
+            length += learned + _FINAL_ROUNDS * (1 + has_trial)
+    refinement = Refinement(_mean(answers), {}, length)
     if has_trial:
-        refinement = _calibrate(refinement, Trial(roles.trial, refinement.candidates, _mean(forbidden)), pools)
+        refinement = _calibrate(refinement, Trial(roles.trial, _mean(allowed), _mean(forbidden)), pools)
 
     in_pool = _masks(pools, pair.sizes)
     found = refinement.candidates
@@ -137,6 +135,39 @@ def refine_pairs(
         found = found.with_score(found.score.minimum(1 / twins[found.links[side]].double()))
     similarities = {channel.name: channel.similarity(found.left, found.right) for channel in channels}
     return replace(refinement, candidates=found, similarities=similarities)
+
+
+@torch.no_grad()
+def guess_links(
+    pair: KGPair,
+    roles: SeedRoles,
+    embeddings: Mapping[str, tuple[Tensor, Tensor]],
+    pools: tuple[Tensor, Tensor],
+    *,
+    attributes: bool = True,
+    progress: bool = False,
+) -> Tensor:
+    """The links that one uncalibrated chain is sure of, to train an encoder on.
+
+    Held-out seeds are guessed like any other pair, so an encoder that learns from these may still be a channel.
+    """
+    with tqdm(desc="guessing", unit="round", disable=None if progress else True) as bar:
+        state, _ = _learn(_prepare(pair, roles, embeddings, pools, attributes), roles, bar)
+    return state[state.score > _SURE_LOG_ODDS].links
+
+
+def _prepare(
+    pair: KGPair,
+    roles: SeedRoles,
+    embeddings: Mapping[str, tuple[Tensor, Tensor]],
+    pools: tuple[Tensor, Tensor],
+    attributes: bool,
+) -> Rounds:
+    views, held = (GraphView(pair.left), GraphView(pair.right)), torch.cat([roles.fitting, roles.trial], dim=1)
+    searched = torch.cat([pools[0], held[0]]), torch.cat([pools[1], held[1]])
+    channels = [Channel(name, z, views, searched, roles.fitting) for name, z in embeddings.items()]
+    profiles = [describe(graph, view, attributes) for graph, view in zip(pair.graphs, views, strict=True)]
+    return Rounds(views, profiles, [c for c in channels if c.is_useful], _masks(searched, pair.sizes))
 
 
 def _masks(rows: Sequence[Tensor], sizes: Sequence[int]) -> list[Tensor]:
@@ -178,9 +209,9 @@ def _calibrate(refinement: Refinement, trial: Trial, pools: tuple[Tensor, Tensor
     recovered = int(rows[segment_rank(rows.score, rows.left) == 0].among(trial.held).sum())
     rivals = len(pools[1]) + count
     if count >= _MIN_SEEDS_TO_REFUSE and recovered < count / 2 and not beats_chance(recovered, count, rivals):
-        guesses = trial.allowed.with_score(trial.allowed.score / rivals)
+        guesses = refinement.candidates.with_score(refinement.candidates.score / rivals)
         return replace(refinement, candidates=guesses, trial=trial, recovered=recovered, has_signal=False)
     shares = dangling_shares(trial, pools)
     calibrate = Calibration(trial, shares)
     trial = Trial(trial.held, calibrate(trial.allowed), calibrate(trial.forbidden))
-    return replace(refinement, candidates=trial.allowed, trial=trial, recovered=recovered, dangling=shares)
+    return replace(refinement, candidates=calibrate(refinement.candidates), trial=trial, recovered=recovered, dangling=shares)

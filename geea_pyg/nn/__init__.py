@@ -1,28 +1,35 @@
 """Layers, encoders, losses and the GEEA head."""
 
 from geea_pyg.nn.conv import (
+    DiagonalGATConv,
     EntityToRelationAttention,
     FusedGATConv,
     HighwayGCNConv,
     NeighbourAttention,
+    ReflectionConv,
     RelationToEntityAttention,
 )
-from geea_pyg.nn.encoders import RAGA
+from geea_pyg.nn.encoders import EVA, MCLEA, MSNEA, RAGA, SEA, Batch, Encoder, GCNAlign, MTransE, RelationalEncoder
+from geea_pyg.nn.fusion import LinearFusion, WeightedConcatFusion, WeightedMeanFusion
 from geea_pyg.nn.head import GEEAHead, HeadOutput
-from geea_pyg.nn.losses import NearestNegativeLoss, l1_margin_loss, nearest_negatives
+from geea_pyg.nn.losses import (
+    contrastive_loss,
+    distillation_loss,
+    l1_margin_loss,
+    nca_loss,
+    nearest_negatives,
+    random_negatives,
+    siamese_loss,
+)
+from geea_pyg.nn.modalities import shared_modalities
+from geea_pyg.nn.neoea import NeoEA
 from geea_pyg.nn.vae import MutualVAE
 
 __all__ = [
-    "RAGA",
-    "EntityToRelationAttention",
-    "FusedGATConv",
-    "GEEAHead",
-    "HeadOutput",
-    "HighwayGCNConv",
-    "MutualVAE",
-    "NearestNegativeLoss",
-    "NeighbourAttention",
-    "RelationToEntityAttention",
-    "l1_margin_loss",
-    "nearest_negatives",
+    "EVA", "MCLEA", "MSNEA", "RAGA", "SEA", "Batch", "DiagonalGATConv", "Encoder",
+    "EntityToRelationAttention", "FusedGATConv", "GCNAlign", "GEEAHead", "HeadOutput", "HighwayGCNConv",
+    "LinearFusion", "MTransE", "MutualVAE", "NeighbourAttention", "NeoEA", "ReflectionConv",
+    "RelationToEntityAttention", "RelationalEncoder", "WeightedConcatFusion", "WeightedMeanFusion",
+    "contrastive_loss", "distillation_loss", "l1_margin_loss", "nca_loss", "nearest_negatives", "random_negatives",
+    "shared_modalities", "siamese_loss",
 ]

@@ -40,8 +40,11 @@ class LabelOutput(Module):
     def forward(self, hidden: Tensor) -> Tensor:
         return self.linear(hidden)
 
-    def loss(self, hidden: Tensor, entities: Tensor) -> tuple[Tensor, Tensor]:
-        """Each row's loss against the labels of ``entities``, and which rows count."""
+    def knows(self, entities: Tensor) -> Tensor:
+        return torch.ones_like(entities, dtype=torch.bool)
+
+    def loss(self, hidden: Tensor, entities: Tensor) -> Tensor:
+        """Each row's loss against the labels of ``entities``."""
         num_labels = self.linear.out_features
         row, position = expand_ranges(self.pointer, entities)
         label = self.labels[position]
@@ -56,8 +59,7 @@ class LabelOutput(Module):
         clash, column = find(sample, label)
         logits = logits.index_put((row[clash], column), logits.new_full((), -math.inf))
         negative = F.softplus(logits).sum(1) * (num_labels / len(sample))
-        loss = (segment_sum(positive, row, len(hidden)) + negative) / self.labels_per_entity
-        return loss, torch.ones_like(entities, dtype=torch.bool)
+        return (segment_sum(positive, row, len(hidden)) + negative) / self.labels_per_entity
 
 
 class VectorOutput(Module):
@@ -70,15 +72,22 @@ class VectorOutput(Module):
         super().__init__()
         self.register_buffer("vectors", target.vectors, persistent=False)
         self.register_buffer("mask", target.mask, persistent=False)
+        self.normalize = target.normalize
         self.linear = Linear(channels, target.vectors.size(1), device=target.vectors.device)
 
     def forward(self, hidden: Tensor) -> Tensor:
         # Targets are about unit length whatever their width, and so should the first outputs be.
-        return self.linear(hidden) / math.sqrt(self.linear.out_features)
+        scale = self.linear.out_features**-0.5
+        return F.linear(hidden, scale * self.linear.weight, scale * self.linear.bias)
 
-    def loss(self, hidden: Tensor, entities: Tensor) -> tuple[Tensor, Tensor]:
-        """Each row's loss against the vectors of ``entities``, and which rows count."""
-        return (self(hidden) - self.vectors[entities]).square().sum(1), self.mask[entities]
+    def knows(self, entities: Tensor) -> Tensor:
+        return self.mask[entities]
+
+    def loss(self, hidden: Tensor, entities: Tensor) -> Tensor:
+        """Each row's loss against the vectors of ``entities``."""
+        truth = self.vectors.index_select(0, entities)
+        truth = F.normalize(truth, out=truth) if self.normalize else truth
+        return torch.linalg.vector_norm(self(hidden) - truth, dim=1).square()
 
 
 class FeatureDecoder(Module):
@@ -101,9 +110,15 @@ class FeatureDecoder(Module):
         """All label logits, or the vector, in the left (0) or right (1) graph."""
         return self.outputs[str(side)](self.hidden(x))
 
-    def loss(self, x: Tensor, entities: Tensor, side: int) -> tuple[Tensor, Tensor]:
-        """Each row's loss against the feature of ``entities`` on that side, and which rows count."""
+    def loss(self, x: Tensor, entities: Tensor, side: int, wanted: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """Each row's loss against the feature of ``entities`` on that side, and which rows count.
+
+        Only rows that are ``wanted`` and whose entity has the feature do, and no other is decoded.
+        """
         output = self.outputs[str(side)] if str(side) in self.outputs else None  # noqa: SIM401
-        if isinstance(output, LabelOutput | VectorOutput):
-            return output.loss(self.hidden(x), entities)
-        return x.new_zeros(len(x)), torch.zeros_like(entities, dtype=torch.bool)
+        if not isinstance(output, LabelOutput | VectorOutput):
+            return x.new_zeros(len(x)), torch.zeros_like(entities, dtype=torch.bool)
+        counts = output.knows(entities) if wanted is None else output.knows(entities) & wanted
+        rows = counts.nonzero()[:, 0]
+        loss = output.loss(self.hidden(x.index_select(0, rows)), entities[rows])
+        return loss.new_zeros(len(x)).index_copy(0, rows, loss), counts

@@ -3,18 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from geea_pyg.data import ENTITY
 
 Embedding = Tensor | Mapping[str, Tensor]
-
-
-def concat_fusion(parts: Mapping[str, Tensor]) -> Tensor:
-    """The concatenation of the normalised parts."""
-    return torch.cat([F.normalize(part) for part in parts.values()], dim=1)
 
 
 def select_modalities(value: Any, channels: Mapping[str, int]) -> dict[str, Tensor]:

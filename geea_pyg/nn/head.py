@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 from torch.nn import Module, ModuleDict
 
 from geea_pyg.data import ENTITY, KGPair, check_links
 from geea_pyg.nn.decoders import FeatureDecoder
-from geea_pyg.nn.embeddings import Embedding, concat_fusion, select_modalities, split_sides
+from geea_pyg.nn.embeddings import Embedding, select_modalities, split_sides
+from geea_pyg.nn.fusion import Parts, concat_fusion, present
 from geea_pyg.nn.targets import Target, VectorTarget, pair_targets
 from geea_pyg.nn.vae import FLOWS, Flow, MutualVAE
 from geea_pyg.ops import find
 
-Parts = Mapping[str, Tensor]
+_Flows = Mapping[str, Mapping[str, Flow]]
 TargetSpec = str | Sequence[str] | tuple[Tensor, Tensor] | None
 
 FLOW_WEIGHTS = {"xx": 1.0, "yy": 1.0, "xy": 5.0, "yx": 5.0}
@@ -42,6 +42,7 @@ class _Batch(NamedTuple):
     """One side's rows for a step: a random sample, then its ends of the links."""
 
     parts: Parts
+    has: Mapping[str, Tensor]
     entities: Tensor
     sampled: int
 
@@ -60,7 +61,8 @@ class GEEAHead(Module):
     - *post* reconstruction: the fused outputs against the target's joint embedding, which gets no gradient.
 
     The fourth term of equation 22, prediction matching, is the model's own alignment loss. Unlike in the
-    paper, flows are averaged by their weights, not summed.
+    paper, flows are averaged by their weights, not summed. A zero row stands for a modality that an entity lacks,
+    and is left out of every term.
 
     Args:
         model: returns ``(left, right)``, each a tensor or a dict of modalities, or one such value with the
@@ -72,7 +74,9 @@ class GEEAHead(Module):
         targets: per modality, the name or names of the pair's features to reconstruct, a ``(left, right)``
             pair of matrices, or None. By default a modality named after a feature (``graph``, ``relations``,
             ``attributes``, ``images``...) reconstructs it, and a lone tensor reconstructs them all.
-        batch_size: the most rows per flow and step.
+        hidden_channels, latent_channels, directed: of each :class:`MutualVAE`.
+        decoder_channels: the hidden layers of each feature decoder.
+        batch_size, link_batch_size: the most rows per step in a self flow, and in a cross flow.
         negatives: how many labels stand in for all the false ones.
         flow_weights, loss_weights: entries that replace those of ``FLOW_WEIGHTS`` and ``LOSS_WEIGHTS``.
 
@@ -94,13 +98,16 @@ class GEEAHead(Module):
         hidden_channels: Sequence[int] = (256,),
         latent_channels: int = 128,
         decoder_channels: Sequence[int] = (128,),
+        directed: bool = False,
         batch_size: int = 1024,
+        link_batch_size: int = 1024,
         negatives: int = 512,
         flow_weights: Mapping[str, float] | None = None,
         loss_weights: Mapping[str, float] | None = None,
     ) -> None:
         super().__init__()
-        self.model, self.fusion, self.sizes, self.batch_size = model, fusion, pair.sizes, batch_size
+        self.model, self.fusion, self.sizes = model, fusion, pair.sizes
+        self.batch_size, self.link_batch_size = batch_size, link_batch_size
         self.channels = dict(channels) if isinstance(channels, Mapping) else {ENTITY: channels}
         self.flow_weights = _override(FLOW_WEIGHTS, flow_weights, "flow_weights")
         self.loss_weights = _override(LOSS_WEIGHTS, loss_weights, "loss_weights")
@@ -110,7 +117,7 @@ class GEEAHead(Module):
         }
         self.vaes, self.decoders = ModuleDict(), ModuleDict()
         for name, spec in _override(defaults, targets, "targets").items():
-            self.vaes[name] = MutualVAE(self.channels[name], hidden_channels, latent_channels)
+            self.vaes[name] = MutualVAE(self.channels[name], hidden_channels, latent_channels, directed)
             for feature, sides in _resolve_targets(spec, features, pair.sizes).items():
                 decoder = FeatureDecoder(self.channels[name], sides, decoder_channels, negatives)
                 self.decoders[f"{name}/{feature}"] = decoder
@@ -129,6 +136,7 @@ class GEEAHead(Module):
         z_right: Embedding,
         links: Tensor | None = None,
         n_id: tuple[Tensor, Tensor] | None = None,
+        sample: tuple[Tensor, Tensor] | None = None,
     ) -> HeadOutput:
         """The head's loss on embeddings that you computed.
 
@@ -136,19 +144,24 @@ class GEEAHead(Module):
             links: training links ``[2, n]``, as rows of the whole graphs. Without any, the cross flows rest.
             n_id: for sampled nodes, the entity behind each row of ``z_left`` and of ``z_right``. Links with
                 an end outside the sample are left out.
+            sample: the entities for the self flows, among ``n_id``. By default they are drawn from all rows.
         """
         left, right = (select_modalities(z, self.channels) for z in (z_left, z_right))
-        batches = self._draw((left, right), links, n_id)
+        batches = self._draw((left, right), links, n_id, sample)
         flows: dict[str, dict[str, Flow]] = {
             name: vae({flow: batches[s].flow(batches[s].parts[name], s != t) for flow, (s, t) in FLOWS.items()})
             for name, vae in self.vaes.items()
         }
         terms = {}
         for name, flow in flows.items():
-            terms[f"distribution/{name}"] = self._average({key: flow[key].kl() for key in ("xx", "yy")})
+            own = zip(("xx", "yy"), batches, strict=True)
+            terms[f"distribution/{name}"] = self._average(
+                {key: (flow[key].kl(), batch.flow(batch.has[name], False)) for key, batch in own}
+            )
         for key, decoder in self.decoders.items():
             assert isinstance(decoder, FeatureDecoder)
-            terms[f"prior/{key}"] = self._prior(decoder, flows[key.rpartition("/")[0]], batches)
+            if self.loss_weights["prior"]:
+                terms[f"prior/{key}"] = self._prior(decoder, key.rpartition("/")[0], flows, batches)
         terms["post"] = self._post(flows, batches)
         terms = {name: self.loss_weights[name.partition("/")[0]] * term for name, term in terms.items()}
         modalities = {name: (left[name], right[name]) for name in self.channels}
@@ -161,7 +174,21 @@ class GEEAHead(Module):
             return self.fusion(parts)
         return parts[ENTITY] if list(parts) == [ENTITY] else concat_fusion(parts)
 
-    def _draw(self, sides: Sequence[Parts], links: Tensor | None, n_id: tuple[Tensor, Tensor] | None) -> list[_Batch]:
+    def translate(self, parts: Parts, flow: str = "xy") -> Parts:
+        """One side's modalities as a flow rebuilds them, without noise: ``xy`` is from left to right."""
+        translated = {}
+        for name, vae in self.vaes.items():
+            assert isinstance(vae, MutualVAE)
+            translated[name] = vae.decode(vae.encode(parts[name])[0], flow) * present(parts[name]).unsqueeze(1)
+        return translated
+
+    def _draw(
+        self,
+        sides: Sequence[Parts],
+        links: Tensor | None,
+        n_id: tuple[Tensor, Tensor] | None,
+        sample: tuple[Tensor, Tensor] | None,
+    ) -> list[_Batch]:
         device = next(iter(sides[0].values())).device
         links = torch.zeros((2, 0), dtype=torch.long, device=device) if links is None else links.to(device)
         check_links(links, self.sizes)
@@ -169,40 +196,51 @@ class GEEAHead(Module):
             ids = [torch.arange(size, device=device) for size in self.sizes]
         else:
             ids = [side_ids.to(device) for side_ids in n_id]
-            links = _local_links(links, ids)
-        links = links[:, torch.randperm(links.size(1), device=device)[: self.batch_size]]
+            links = torch.stack(list(map(_local_rows, links, ids)))
+            links = links[:, (links >= 0).all(0)]
+        links = links[:, torch.randperm(links.size(1), device=device)[: self.link_batch_size]]
         batches = []
-        for parts, entities, ends in zip(sides, ids, links, strict=True):
+        for side, (parts, entities) in enumerate(zip(sides, ids, strict=True)):
             if wrong := {len(part) for part in parts.values()} - {len(entities)}:
                 raise ValueError(f"got {wrong.pop()} rows for {len(entities)} entities; for a sample pass n_id")
-            sample = torch.randperm(len(entities), device=device)[: self.batch_size]
-            rows = torch.cat([sample, ends])
+            if sample is None:
+                own = torch.randperm(len(entities), device=device)[: self.batch_size]
+            elif ((own := _local_rows(sample[side], entities)) < 0).any():
+                raise ValueError("sample names entities that are not in n_id")
+            rows = torch.cat([own, links[side]])
             chosen = {name: part.index_select(0, rows) for name, part in parts.items()}
-            batches.append(_Batch(chosen, entities[rows], len(sample)))
+            has = {name: present(part) for name, part in chosen.items()}
+            batches.append(_Batch(chosen, has, entities[rows], len(own)))
         return batches
 
-    def _prior(self, decoder: FeatureDecoder, flows: Mapping[str, Flow], batches: Sequence[_Batch]) -> Tensor:
+    def _prior(self, decoder: FeatureDecoder, name: str, flows: _Flows, batches: Sequence[_Batch]) -> Tensor:
         losses = {}
         for side, (own, cross) in enumerate((("xx", "yx"), ("yy", "xy"))):
-            batch = batches[side]
-            loss, counts = decoder.loss(torch.cat([flows[own].output, flows[cross].output]), batch.entities, side)
+            batch, other = batches[side], batches[1 - side]
+            outputs = torch.cat([flows[name][own].output, flows[name][cross].output])
+            has_source = torch.cat([batch.flow(batch.has[name], False), other.flow(other.has[name], True)])
+            loss, counts = decoder.loss(outputs, batch.entities, side, has_source & batch.has[name])
             for flow in (own, cross):
-                losses[flow] = batch.flow(loss, flow == cross)[batch.flow(counts, flow == cross)]
+                losses[flow] = batch.flow(loss, flow == cross), batch.flow(counts, flow == cross)
         return self._average(losses)
 
-    def _post(self, flows: Mapping[str, Mapping[str, Flow]], batches: Sequence[_Batch]) -> Tensor:
-        with torch.no_grad():
-            joints = [self.fuse(batch.parts) for batch in batches]
+    def _post(self, flows: _Flows, batches: Sequence[_Batch]) -> Tensor:
         losses = {}
-        for flow, (source, target) in FLOWS.items():
-            rebuilt = self.fuse({name: outputs[flow].output for name, outputs in flows.items()})
-            truth = batches[target].flow(joints[target], source != target)
-            losses[flow] = F.mse_loss(rebuilt, truth, reduction="none").mean(1)
+        for flow, (s, t) in FLOWS.items():
+            source, target, cross = batches[s], batches[t], s != t
+            both = {n: (source.flow(source.has[n], cross) & target.flow(target.has[n], cross))[:, None] for n in flows}
+            rebuilt = self.fuse({name: flows[name][flow].output * both[name] for name in flows})
+            with torch.no_grad():
+                truth = self.fuse({name: target.flow(target.parts[name], cross) * both[name] for name in flows})
+            losses[flow] = (rebuilt - truth).square().mean(1), torch.cat(list(both.values()), dim=1).any(1)
         return self._average(losses)
 
-    def _average(self, losses: Mapping[str, Tensor]) -> Tensor:
-        """The weighted mean over flows of the mean over rows. A flow without rows adds nothing."""
-        means = [self.flow_weights[flow] * loss.sum() / max(len(loss), 1) for flow, loss in losses.items()]
+    def _average(self, losses: Mapping[str, tuple[Tensor, Tensor]]) -> Tensor:
+        """The weighted mean over flows of the mean over the masked rows. A flow without any adds nothing."""
+        means = [
+            self.flow_weights[flow] * (loss * counts).sum() / counts.sum().clamp(min=1)
+            for flow, (loss, counts) in losses.items()
+        ]
         return torch.stack(means).sum() / (sum(self.flow_weights[flow] for flow in losses) or 1)
 
 
@@ -225,11 +263,8 @@ def _resolve_targets(
     return {name: features[name] for name in map(str, items)}
 
 
-def _local_links(links: Tensor, ids: Sequence[Tensor]) -> Tensor:
-    """The links with both ends in the sample, as rows of the sample."""
-    local = torch.full_like(links, -1)
-    for side, entities in enumerate(ids):
-        ordered, order = entities.sort()
-        hit, place = find(ordered, links[side].contiguous())
-        local[side, hit] = order[place]
-    return local[:, (local >= 0).all(0)]
+def _local_rows(entities: Tensor, n_id: Tensor) -> Tensor:
+    """Where each entity is in ``n_id``, or -1."""
+    ordered, order = n_id.sort()
+    hit, place = find(ordered, entities.contiguous())
+    return torch.full_like(entities, -1).index_copy_(0, hit, order[place])

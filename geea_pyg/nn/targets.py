@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
@@ -20,10 +19,11 @@ class LabelTarget(NamedTuple):
 
 
 class VectorTarget(NamedTuple):
-    """A vector per entity, and the mask of the entities that really have one."""
+    """A vector per entity, and the mask of the entities that really have one. Only directions count if ``normalize``."""
 
     vectors: Tensor
     mask: Tensor
+    normalize: bool = False
 
 
 Target = LabelTarget | VectorTarget
@@ -42,7 +42,7 @@ def graph_targets(graph: HeteroData) -> dict[str, Target]:
     }
     targets: dict[str, Target] = {name: target for name, target in labels.items() if len(target.entity)}
     for name, (x, mask) in dense_features(graph).items():
-        targets[name] = VectorTarget(F.normalize(x.detach().where(mask.unsqueeze(1), 0)), mask)
+        targets[name] = VectorTarget(x.detach(), mask, normalize=True)
     return targets
 
 

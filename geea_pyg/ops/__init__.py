@@ -1,6 +1,7 @@
 """Tensor primitives. Every fast-path trick lives here."""
 
 from geea_pyg.ops.aggregate import edge_dot, sort_edges, weighted_sum
+from geea_pyg.ops.contrast import log_partition
 from geea_pyg.ops.distance import Metric, pair_l1, pair_similarity, similarity_blocks
 from geea_pyg.ops.search import clustered_top_k, csls, hubness, top_k
 from geea_pyg.ops.segment import (
@@ -22,6 +23,7 @@ __all__ = [
     "expand_ranges",
     "find",
     "hubness",
+    "log_partition",
     "pair_l1",
     "pair_similarity",
     "pointers",

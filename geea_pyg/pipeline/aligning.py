@@ -1,5 +1,6 @@
 """``align`` and ``refine``: from a pair of graphs to links."""
 
+import os
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -17,10 +18,11 @@ from geea_pyg.data import (
     Split,
     check_links,
     dense_features,
-    name_features,
+    spelling_features,
 )
 from geea_pyg.errors import InputError
-from geea_pyg.matching import SeedRoles, assign_roles, refine_pairs, select_links
+from geea_pyg.matching import SeedRoles, assign_roles, guess_links, refine_pairs, select_links
+from geea_pyg.nn import shared_modalities
 from geea_pyg.ops import random_order, segment_rank
 from geea_pyg.pipeline.record import describe_refinement, versions
 from geea_pyg.pipeline.result import CANDIDATES_PER_ENTITY, Alignment
@@ -28,11 +30,13 @@ from geea_pyg.training import get_preset, train
 
 Embeddings = Mapping[str, tuple[Tensor, Tensor]]
 _NAME_CHANNELS = 512
+_DEFAULT_MODEL, _MIN_SEEDS_TO_TRAIN = "relational", 100
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     model: str
+    self_training: bool = False
     names: bool
     attributes: bool
     min_precision: float
@@ -54,7 +58,9 @@ class Settings:
 def align(
     pair: KGPair,
     *,
-    model: str = "none",
+    model: str = "auto",
+    self_training: bool = False,
+    checkpoint: str | os.PathLike[str] | None = None,
     names: bool = True,
     attributes: bool = True,
     min_precision: float = 0.95,
@@ -70,7 +76,10 @@ def align(
 
     Args:
         pair: its links are the seeds. A benchmark's are split first, 30% as seeds and the rest as test links.
-        model: an encoder to train and add as a channel (``raga``, ``raga-geea``...), or ``none``.
+        model: the preset of an encoder to train and add as a channel, or ``none``. ``auto`` trains ``relational``
+            on structure and attribute keys, unless there are no triples or fewer than 100 seeds.
+        self_training: the encoder also learns from the links that the refiner is sure of without it.
+        checkpoint: a file in which training is saved as it goes, and from which it resumes.
         names, attributes: whether to use entity names, and attribute keys.
         min_precision: accept as many links as keep their expected precision at this.
         split: seeds and test links to use instead of the pair's links.
@@ -80,6 +89,7 @@ def align(
     """
     settings = Settings(
         model=model,
+        self_training=self_training,
         names=names,
         attributes=attributes,
         min_precision=min_precision,
@@ -91,9 +101,16 @@ def align(
     roles = assign_roles(job.split.seeds, seed=seed)
     with job.stage("features"):
         embeddings = _shared_features(job.pair, names)
+    modalities = [name for name in shared_modalities(pair) if name != "names" and (attributes or name != "attributes")]
+    if model == "auto":
+        # Names and dense features are channels already, and an encoder would learn useless ones by heart.
+        modalities = [name for name in modalities if name in ("graph", "relations", "attributes")]
+        can_learn = "graph" in modalities and roles.seeds.size(1) >= _MIN_SEEDS_TO_TRAIN
+        model = _DEFAULT_MODEL if can_learn else "none"
+    elif names:
+        modalities.append("names")
     if model != "none":
-        with job.stage("training"):
-            embeddings[model] = job.train_encoder(roles)
+        embeddings[model] = job.train_encoder(model, modalities, roles, embeddings, checkpoint)
         roles = replace(roles, spare=0)
     return job.refine(roles, embeddings)
 
@@ -144,11 +161,13 @@ def refine(
 
 def _shared_features(pair: KGPair, names: bool) -> dict[str, tuple[Tensor, Tensor]]:
     left, right = (
-        {name: x.where(mask.unsqueeze(1), 0) for name, (x, mask) in dense_features(graph).items() if name != "names"}
+        {name: x.where(mask.unsqueeze(1), 0) for name, (x, mask) in dense_features(graph).items()}
         for graph in pair.graphs
     )
     shared = {name: (x, right[name]) for name, x in left.items() if name in right and x.size(1) == right[name].size(1)}
-    return shared | ({"names": name_features(pair.left, pair.right, _NAME_CHANNELS)} if names else {})
+    if not names:
+        return {name: sides for name, sides in shared.items() if name != "names"}
+    return shared | {"spelling" if "names" in shared else "names": spelling_features(*pair.graphs, _NAME_CHANNELS)}
 
 
 @dataclass
@@ -180,23 +199,29 @@ class _Job:
             yield
         self.record["timings"][name] = round(time.perf_counter() - started, 2)
 
-    def train_encoder(self, roles: SeedRoles) -> tuple[Tensor, Tensor]:
-        name = self.settings.model
-        preset = get_preset(name)
-        if not self.settings.names or not roles.anchors.size(1):
-            raise InputError(f"the model {name!r} starts from names and learns from seeds; give both, or use 'none'")
-        model, objective = preset.build(self.pair)
-        with torch.enable_grad():
-            result = train(
-                model,
-                objective,
-                self.pair,
-                roles.anchors,
-                roles.fitting,
-                preset.config,
-                progress=self.progress,
-            )
-        self.record["training"] = {"best_epoch": result.best_epoch, "history": result.history}
+    def train_encoder(
+        self,
+        name: str,
+        modalities: list[str],
+        roles: SeedRoles,
+        embeddings: Embeddings,
+        checkpoint: str | os.PathLike[str] | None,
+    ) -> tuple[Tensor, Tensor]:
+        preset, guesses, progress = get_preset(name), None, self.progress
+        if self.settings.self_training:
+            with self.stage("guessing"):
+                attributes = self.settings.attributes
+                guesses = guess_links(self.pair, roles, embeddings, self.pools, attributes=attributes, progress=progress)
+        with self.stage("training"), torch.enable_grad():
+            model, links = preset.build(self.pair, modalities), (roles.anchors, roles.fitting)
+            result = train(model, self.pair, *links, preset.config, guesses=guesses, checkpoint=checkpoint, progress=progress)
+        self.record["training"] = {
+            "model": name,
+            "modalities": modalities,
+            "guessed_links": 0 if guesses is None else guesses.size(1),
+            "best_epoch": result.best_epoch,
+            "history": result.history,
+        }
         return result.left, result.right
 
     def refine(self, roles: SeedRoles, embeddings: Embeddings) -> Alignment:

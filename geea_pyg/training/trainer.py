@@ -1,44 +1,26 @@
 """The one training loop, for any encoder with or without the head."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import math
+import os
+import time
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
-from torch.nn import Module
 from tqdm.auto import tqdm
 
 from geea_pyg.data import Candidates, KGPair, complement
+from geea_pyg.errors import InputError
 from geea_pyg.evaluation import candidate_metrics
-from geea_pyg.nn import GEEAHead
 from geea_pyg.ops import Metric, top_k
-
-# Takes the left and right embeddings, the training links and the epoch.
-Objective = Callable[[Tensor, Tensor, Tensor, int], Tensor]
-
-
-@dataclass(frozen=True, kw_only=True)
-class TrainConfig:
-    """Settings of :func:`train`.
-
-    Attributes:
-        metric: how the model's embeddings are compared.
-        head_weight: the weight of a head's loss beside the objective.
-        validate_every: epochs between validations.
-        patience: stop after this many validations without a better MRR; None never stops early.
-    """
-
-    epochs: int = 80
-    learning_rate: float = 1e-3
-    metric: Metric = "cosine"
-    head_weight: float = 1.0
-    validate_every: int = 5
-    patience: int | None = 4
+from geea_pyg.training.checkpoint import Checkpoint, Progress
+from geea_pyg.training.config import TrainConfig
+from geea_pyg.training.step import Model, Stepper, encoder_of
 
 
 @dataclass(frozen=True)
 class TrainResult:
-    """The embeddings of the epoch that validated best, and each epoch's loss and validation metrics."""
+    """The joint embeddings of the epoch that validated best, and each epoch's loss, time and validation metrics."""
 
     left: Tensor
     right: Tensor
@@ -47,72 +29,77 @@ class TrainResult:
 
 
 def train(
-    model: Module,
-    objective: Objective,
+    model: Model,
     pair: KGPair,
     links: Tensor,
     val_links: Tensor | None = None,
     config: TrainConfig | None = None,
     *,
+    guesses: Tensor | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
     progress: bool = True,
 ) -> TrainResult:
-    """Train ``model(pair.left, pair.right)``, or a head around it, with full-batch Adam.
+    """Train an encoder, bare or inside ``GEEAHead`` or ``NeoEA``.
 
     The model is left with the weights that validated best, or without ``val_links`` the last ones. Validation
     ranks all right entities outside ``links``. ``pair.links`` is never read.
+
+    Args:
+        guesses: more links to train on, such as the refiner's confident ones.
+        checkpoint: a file that is written about once a minute and at the end. If it exists, the run resumes from it.
     """
     config = config or TrainConfig()
-    optimizer = torch.optim.Adam(model.parameters(), config.learning_rate, fused=True)
-    history: list[dict[str, float]] = []
-    best_mrr, best_epoch, best_state = -1.0, config.epochs, None
-    with tqdm(range(1, config.epochs + 1), "training", unit="epoch", disable=None if progress else True) as bar:
-        for epoch in bar:
-            history.append({"epoch": epoch, "loss": _step(model, objective, optimizer, pair, links, epoch, config)})
-            due = epoch % config.validate_every == 0 or epoch == config.epochs
-            if not due or val_links is None or val_links.size(1) == 0:
-                continue
-            metrics = _validate(*embed(model, pair), links, val_links, config.metric)
-            history[-1] |= metrics
-            bar.set_postfix(loss=history[-1]["loss"], val_hits1=metrics["hits@1"])
-            if metrics["mrr"] > best_mrr:
-                best_mrr, best_epoch = metrics["mrr"], epoch
-                best_state = {name: value.clone() for name, value in model.state_dict().items()}
-            elif config.patience is not None and epoch - best_epoch >= config.patience * config.validate_every:
+    guesses = links[:, :0] if guesses is None else guesses
+    val_links = links[:, :0] if val_links is None else val_links
+    own, head_only = (torch.cat([links, guesses], 1), links[:, :0]) if config.guesses_for == "all" else (links, guesses)
+    if config.epochs and not own.size(1):
+        raise InputError("a model learns from seed links, and there are none; give some, or train no model")
+    batches = math.ceil(own.size(1) / config.batch_size) if config.batch_size and config.epochs else 1
+    if config.max_steps is not None:
+        config = replace(config, epochs=min(config.epochs, math.ceil(config.max_steps / batches)))
+    step, state = Stepper(model, config), Progress()
+    store = Checkpoint(checkpoint, step, pair, (links, val_links, guesses)) if checkpoint is not None else None
+    if store is not None:
+        state = store.resume()
+    start = len(state.history)
+    with tqdm(desc="training", total=config.epochs, initial=start, disable=None if progress else True) as bar:
+        for epoch in range(start + 1, config.epochs + 1):
+            if state.is_stalled(config):
                 break
-    if best_state is not None:
-        model.load_state_dict(best_state)
-    return TrainResult(*embed(model, pair), best_epoch, history)
+            started = time.perf_counter()
+            loss = _run_epoch(step, own, head_only, batches, epoch)
+            state.history.append({"epoch": epoch, "loss": loss, "seconds": round(time.perf_counter() - started, 3)})
+            if val_links.size(1) and (epoch % config.validate_every == 0 or epoch == config.epochs):
+                state.record(_validate(*embed(model), links, val_links, step.encoder.metric), model)
+                bar.set_postfix(loss=loss, val_hits1=state.history[-1]["hits@1"], refresh=False)
+            if store is not None and store.is_due():
+                store.save(state)
+            bar.update()
+    if store is not None and len(state.history) > start:
+        store.save(state)
+    if state.best_weights:
+        model.load_state_dict(state.best_weights)
+    return TrainResult(*embed(model), state.best_epoch or len(state.history), state.history)
 
 
 @torch.no_grad()
-def embed(model: Module, pair: KGPair) -> tuple[Tensor, Tensor]:
+def embed(model: Model) -> tuple[Tensor, Tensor]:
     """The joint embeddings of both graphs, in evaluation mode."""
-    output = model.eval()(pair.left, pair.right)
-    return (output.left, output.right) if isinstance(model, GEEAHead) else output
+    encoder = encoder_of(model.eval())
+    left, right = encoder()
+    return encoder.fuse(left), encoder.fuse(right)
 
 
-def _step(
-    model: Module,
-    objective: Objective,
-    optimizer: torch.optim.Optimizer,
-    pair: KGPair,
-    links: Tensor,
-    epoch: int,
-    config: TrainConfig,
-) -> float:
-    model.train()
-    if isinstance(model, GEEAHead):
-        out = model(pair.left, pair.right, links=links)
-        loss = objective(out.left, out.right, links, epoch - 1) + config.head_weight * out.loss
-    else:
-        left, right = model(pair.left, pair.right)
-        loss = objective(left, right, links, epoch - 1)
-    if not loss.isfinite():
-        raise FloatingPointError(f"the loss is {loss.item()} in epoch {epoch}; lower the learning rate")
-    loss.backward()
-    optimizer.step()
-    optimizer.zero_grad()
-    return loss.item()
+def _run_epoch(step: Stepper, links: Tensor, head_only: Tensor, count: int, epoch: int) -> float:
+    def shuffled_parts(links: Tensor) -> tuple[Tensor, ...]:
+        order = torch.randperm(links.size(1), device=links.device) if count > 1 else slice(None)
+        return links[:, order].tensor_split(count, dim=1)
+
+    batches = zip(shuffled_parts(links), shuffled_parts(head_only), strict=True)
+    loss = torch.stack([step(batch, epoch - 1, extra) for batch, extra in batches]).mean().item()
+    if not math.isfinite(loss):
+        raise FloatingPointError(f"the loss is {loss} in epoch {epoch}; lower the learning rate")
+    return loss
 
 
 def _validate(left: Tensor, right: Tensor, links: Tensor, val_links: Tensor, metric: Metric) -> dict[str, float]:

@@ -10,10 +10,12 @@ from torch_geometric import EdgeIndex
 from torch_geometric.nn import GATConv, MessagePassing
 
 from geea_pyg.nn import (
+    DiagonalGATConv,
     EntityToRelationAttention,
     FusedGATConv,
     HighwayGCNConv,
     NeighbourAttention,
+    ReflectionConv,
     RelationToEntityAttention,
 )
 
@@ -78,7 +80,25 @@ def dense_to_entities(layer, c):
     return torch.cat([attention(score, end, len(c.x), r) for score, end in zip(scores, c.edges, strict=True)], 1)
 
 
+def dense_diagonal(layer, c):
+    j, i = c.edges
+    heads = []
+    for w, a in zip(layer.weight, torch.cat([*layer.att], 1), strict=True):
+        score = -F.leaky_relu(torch.cat([w * c.x[i], w * c.x[j]], 1) @ a, 0.2)
+        heads.append(attention(score, i, len(c.x), w * c.x[j], slope=1))
+    return sum(heads) / len(heads)
+
+
+def dense_reflection(layer, c):
+    r = F.normalize(c.r)[c.types]
+    mirrors = torch.eye(WIDTH, device=r.device) - 2 * r[:, :, None] * r[:, None]
+    messages = (mirrors @ c.x[c.edges[0], :, None])[..., 0]
+    return attention(r @ layer.att.weight[0], c.edges[1], len(c.x), messages, slope=1)
+
+
 LAYERS = {
+    "diagonal": (lambda: DiagonalGATConv(WIDTH, heads=3), dense_diagonal),
+    "reflection": (lambda: ReflectionConv(WIDTH), dense_reflection),
     "gat": (lambda: FusedGATConv(WIDTH, 16, heads=2), dense_gat),
     "gat-mean": (lambda: FusedGATConv(WIDTH, 8, heads=3, concat=False), dense_gat),
     "highway": (lambda: HighwayGCNConv(WIDTH), dense_highway),
@@ -94,6 +114,8 @@ def run(layer, c):
         return layer(c.x, c.edges, c.types, RELATIONS)
     if isinstance(layer, RelationToEntityAttention):
         return torch.cat(layer(c.x, c.r, c.edges, c.types), 1)
+    if isinstance(layer, ReflectionConv):
+        return layer(c.x, c.r, c.edges, c.types)
     return layer(c.x, c.edges)
 
 

@@ -4,7 +4,7 @@ import torch.nn.functional as F
 from torch.autograd import gradcheck
 from torch.testing import assert_close
 
-from geea_pyg.ops import pair_l1, pair_similarity, top_k
+from geea_pyg.ops import clustered_top_k, pair_l1, pair_similarity, top_k
 
 DENSE = {
     "cosine": lambda a, b: F.normalize(a) @ F.normalize(b).T,
@@ -42,3 +42,11 @@ def test_l1_gradients_with_one_table_and_with_two():
     i, j = torch.tensor([0, 0, 1, 5, 0]), torch.tensor([1, 2, 0, 3, 1])
     assert gradcheck(lambda a, b: pair_l1(a, b, i, j), (a, b))
     assert gradcheck(lambda a: pair_l1(a, a, i, j), (a,))
+
+
+def test_clustered_search_finds_nearly_all_close_keys():
+    keys = torch.nn.functional.normalize(torch.randn(40, 32).repeat(100, 1) + 0.5 * torch.randn(4000, 32))
+    queries = keys[:500] + 0.03 * torch.randn(500, 32)
+    score, index = clustered_top_k(queries, keys, 5)
+    torch.testing.assert_close(score, (queries[:, None] * keys[index]).sum(2))
+    assert (index == top_k(queries, keys, 5, "dot")[1]).float().mean() > 0.97

@@ -13,7 +13,7 @@ from geea_pyg.evaluation import embedding_metrics
 
 
 def structure_only(pair, **options):
-    return align(pair, names=False, attributes=False, **options)
+    return align(pair, model="none", names=False, attributes=False, **options)
 
 
 @pytest.fixture(scope="module")
@@ -210,6 +210,20 @@ def test_an_encoder_becomes_a_channel():
     assert result.metrics["hits@1"] > 0.95
 
 
+def test_the_default_encoder_reads_only_what_is_allowed(hard, pair):
+    result = align(hard, names=False, attributes=False)
+    assert result.run["training"]["modalities"] == ["graph", "relations"]
+    assert result.run["inputs"]["channels"] == ["relational"]
+    assert result.metrics["hits@1"] > 0.7
+    assert "training" not in align(pair).run
+
+
+def test_self_training_adds_confident_links(pair):
+    result = align(pair, model="mclea", self_training=True)
+    assert result.run["training"]["guessed_links"] > 150
+    assert result.metrics["hits@1"] > 0.95
+
+
 def test_device_follows_the_pair(pair, device):
     moved = pair.to(device)
     with torch.device("meta"):
@@ -221,7 +235,7 @@ def test_device_follows_the_pair(pair, device):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"model": "gpt"}, "choose from none, raga"),
+        ({"model": "gpt"}, "choose from none, relational"),
         ({"min_precision": 95}, "between 0 and 1"),
         ({"device": "cuda:99"}, "not available"),
         ({"model": "raga", "names": False}, "starts from names"),

@@ -22,6 +22,13 @@ def unpack_edges(edge_index: Adj, edge_type: Tensor | None = None) -> tuple[Tens
     return edge_index[0].long(), edge_index[1].long(), edge_type
 
 
+def unpack_triples(edge_index: Adj, edge_type: Tensor | None) -> tuple[Tensor, Tensor, Tensor]:
+    head, tail, relation = unpack_edges(edge_index, edge_type)
+    if relation is None or len(relation) != len(head):
+        raise ValueError("give one edge_type per edge, or a SparseTensor that has the types as its values")
+    return head, tail, relation.long()
+
+
 class WeightedSumConv(MessagePassing):
     """Message passing in which each message is the source's vector times one weight per edge.
 

@@ -4,14 +4,7 @@ from torch import Tensor
 from torch.nn import Linear
 from torch_geometric.typing import Adj
 
-from geea_pyg.nn.conv.base import WeightedSumConv, pair_score, unpack_edges
-
-
-def _unpack_triples(edge_index: Adj, edge_type: Tensor | None) -> tuple[Tensor, Tensor, Tensor]:
-    head, tail, relation = unpack_edges(edge_index, edge_type)
-    if relation is None or len(relation) != len(head):
-        raise ValueError("give one edge_type per edge, or a SparseTensor that has the types as its values")
-    return head, tail, relation.long()
+from geea_pyg.nn.conv.base import WeightedSumConv, pair_score, unpack_triples
 
 
 class EntityToRelationAttention(WeightedSumConv):
@@ -40,7 +33,7 @@ class EntityToRelationAttention(WeightedSumConv):
     def forward(
         self, x: Tensor, edge_index: Adj, edge_type: Tensor | None = None, num_relations: int | None = None
     ) -> Tensor:
-        head, tail, relation = _unpack_triples(edge_index, edge_type)
+        head, tail, relation = unpack_triples(edge_index, edge_type)
         if num_relations is None:
             num_relations = int(relation.max()) + 1 if len(relation) else 0
         heads, tails = self.lin_head(x), self.lin_tail(x)
@@ -73,7 +66,7 @@ class RelationToEntityAttention(WeightedSumConv):
     def forward(
         self, x: Tensor, relations: Tensor, edge_index: Adj, edge_type: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
-        head, tail, relation = _unpack_triples(edge_index, edge_type)
+        head, tail, relation = unpack_triples(edge_index, edge_type)
         relation_score = self.att_relation(relations)[:, 0]
         outgoing, incoming = (
             self.attend(relations, relation, end, pair_score(relation_score, relation, score, end), len(x))

@@ -1,0 +1,144 @@
+"""A training run as one safetensors file with a JSON header, which loads without running any code."""
+
+import json
+import os
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from torch import Tensor
+from torch.nn import Module
+
+from geea_pyg.data import KGPair, digest, graph_identity
+from geea_pyg.errors import InputError
+from geea_pyg.training.config import TrainConfig
+from geea_pyg.training.step import Model, Stepper, encoder_of
+
+FORMAT = 1
+SECONDS_BETWEEN_SAVES = 60.0
+# These only say how long to go on, so a run may resume with other values.
+_MAY_CHANGE = ("epochs", "max_steps", "patience")
+
+Groups = dict[str, dict[str, Tensor]]
+
+
+@dataclass
+class Progress:
+    """Each epoch so far, and the one that validated best; 0 before any validation."""
+
+    history: list[dict[str, float]] = field(default_factory=list)
+    best_epoch: int = 0
+    best_weights: dict[str, Tensor] = field(default_factory=dict)
+
+    def record(self, metrics: Mapping[str, float], model: Module) -> None:
+        """Add the last epoch's validation."""
+        self.history[-1] |= metrics
+        if not self.best_epoch or metrics["mrr"] > self.history[self.best_epoch - 1]["mrr"]:
+            self.best_epoch = len(self.history)
+            self.best_weights = {name: value.clone() for name, value in model.state_dict().items()}
+
+    def is_stalled(self, config: TrainConfig) -> bool:
+        if not self.best_epoch or config.patience is None:
+            return False
+        return len(self.history) - self.best_epoch >= config.patience * config.validate_every
+
+
+class Checkpoint:
+    """Saves and restores all that a run needs to go on as if it had never stopped."""
+
+    def __init__(self, path: str | os.PathLike[str], step: Stepper, pair: KGPair, links: Sequence[Tensor]) -> None:
+        self.path, self.step, self._saved = Path(path), step, time.monotonic()
+        settings = {name: value for name, value in asdict(step.config).items() if name not in _MAY_CHANGE}
+        run = {"split of links": {"links": links[0].size(1), "content": digest(*links)}, "configuration": settings}
+        self._identity = _identity(step.model, pair) | run
+        self._generator = torch.cuda if links[0].is_cuda else torch
+        self._random_key = links[0].device.type
+
+    def is_due(self) -> bool:
+        return time.monotonic() - self._saved >= SECONDS_BETWEEN_SAVES
+
+    def save(self, progress: Progress) -> None:
+        groups: Groups = {"last": self.step.model.state_dict(), "best": progress.best_weights}
+        groups["random"] = {self._random_key: self._generator.get_rng_state()}
+        for number, optimizer in enumerate(self.step.optimizers):
+            for parameter, state in optimizer.state_dict()["state"].items():
+                groups[f"optimizer {number} {parameter}"] = state
+        tensors = {f"{group}/{name}": x.contiguous() for group, items in groups.items() for name, x in items.items()}
+        header = {"format": FORMAT, "identity": self._identity}
+        header |= {"history": progress.history, "best_epoch": progress.best_epoch}
+        with self._staging() as staged:
+            save_file(tensors, staged, {"geea_pyg": json.dumps(header)})
+            staged.replace(self.path)
+        self._saved = time.monotonic()
+
+    def resume(self) -> Progress:
+        """The progress in the file, with the model, optimizers and random state set from it; none without a file."""
+        with self._staging():  # Better to learn now than after the first minute that nothing can be saved.
+            if not self.path.exists():
+                return Progress()
+        header, groups = _read(self.path, self._identity)
+        self.step.model.load_state_dict(groups["last"])
+        for number, optimizer in enumerate(self.step.optimizers):
+            prefix = f"optimizer {number} "
+            state = {int(name.removeprefix(prefix)): items for name, items in groups.items() if name.startswith(prefix)}
+            optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
+        if self._random_key in groups["random"]:
+            self._generator.set_rng_state(groups["random"][self._random_key])
+        return Progress(header["history"], header["best_epoch"], groups["best"])
+
+    @contextmanager
+    def _staging(self) -> Iterator[Path]:
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(prefix=".geea-", dir=self.path.parent) as folder:
+                yield Path(folder) / "checkpoint"
+        except (OSError, SafetensorError) as error:
+            raise InputError(f"cannot be written ({error}); name another file", self.path) from error
+
+
+def load_weights(model: Model, pair: KGPair, path: str | os.PathLike[str]) -> None:
+    """Give a freshly built model the weights that validated best in a checkpoint, or else its last ones."""
+    _, groups = _read(Path(path), _identity(model, pair))
+    model.load_state_dict(groups["best"] or groups["last"])
+
+
+def _identity(model: Model, pair: KGPair) -> dict[str, dict[str, Any]]:
+    shapes = [f"{name} {list(value.shape)}" for name, value in model.state_dict().items()]
+    kind = {"encoder": type(encoder_of(model)).__name__, "outermost module": type(model).__name__}
+    return {
+        "left graph": graph_identity(pair.left),
+        "right graph": graph_identity(pair.right),
+        "model": kind | {"modalities": encoder_of(model).channels, "content": digest(shapes)},
+    }
+
+
+def _read(path: Path, identity: Mapping[str, Mapping[str, Any]]) -> tuple[dict[str, Any], Groups]:
+    groups: Groups = defaultdict(dict)
+    try:
+        with safe_open(path, "pt") as file:
+            header = json.loads(file.metadata()["geea_pyg"])
+            if header["format"] != FORMAT:
+                raise InputError(f"has format {header['format']}, and this version reads {FORMAT}; upgrade", path)
+            _check_identity(header["identity"], identity, path)
+            for key in file.keys():  # noqa: SIM118
+                group, name = key.split("/", 1)
+                groups[group][name] = file.get_tensor(key).clone()
+    except (OSError, SafetensorError, json.JSONDecodeError, KeyError, TypeError) as error:
+        raise InputError(f"not a checkpoint, or a damaged one ({error!r}); name another file", path) from error
+    return header, groups
+
+
+def _check_identity(saved: Mapping[str, Any], given: Mapping[str, Mapping[str, Any]], path: Path) -> None:
+    for part, facts in given.items():
+        for fact, value in facts.items():
+            if (then := saved[part].get(fact, value)) != value:
+                detail = "same size, other content" if fact == "content" else f"{fact}: {then} then, {value} now"
+                raise InputError(f"this checkpoint is for another {part} ({detail}); name another file", path)
