@@ -27,7 +27,8 @@ DOCS = HERE.parent / "docs"
 def run_table(table, args):
     cells = (table.cell(row, column, bool(args.images)) for row in table.rows if row.model for column in table.columns)
     for cell in dict.fromkeys(cells):
-        if not all(word in " ".join(map(str, cell)).replace("/", " ").split() for word in args.only.split()):
+        words = " ".join(map(str, cell._replace(variant=cell.variant or "plain"))).replace("/", " ").split()
+        if not set(args.only.split()) <= set(words):
             continue
         try:
             if cell.images and not args.images:
@@ -103,7 +104,7 @@ def main():
     parser.add_argument("table", choices=[*TABLES, "docs"])
     parser.add_argument("--data", type=Path, default=Path("data"))
     parser.add_argument("--images", type=Path, help="a folder with the benchmarks' *_id_img_feature_dict.pkl files")
-    parser.add_argument("--only", default="", help="run the cells that have all these words: preset, dataset, share")
+    parser.add_argument("--only", default="", help="run the cells that have all these words: preset, dataset, share, variant or plain")
     parser.add_argument("--seeds", type=int, default=1, help="0 runs nothing, and prints what is there")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--results", type=Path, default=HERE / "paper.jsonl")

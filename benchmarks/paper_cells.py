@@ -27,6 +27,11 @@ VARIANTS = {
     "no distribution matching": scaled(distribution=0),
     "no prior reconstruction": scaled(prior=0),
     "no post reconstruction": scaled(post=0),
+    "head x 10": lambda preset: preset.change(head_weight=10),
+    "head x 100": lambda preset: preset.change(head_weight=100),
+    "post x 1000": scaled(post=1000),
+    "directed": lambda preset: with_head(preset, directed=True),
+    "refined": lambda preset: preset,
     "cross flows on guesses": lambda preset: preset.change(guesses_for="head"),
     "all losses on guesses": lambda preset: preset,
 }
@@ -52,10 +57,23 @@ def load(cell, args):
     return geea_pyg.load_pair(folder, names=names, images=images).to(args.device)
 
 
+@torch.no_grad()
+def refined(head, pair, split, seed):
+    """Hits@1 after the refiner, without and with the x -> y reconstruction as a second channel."""
+    left, right = head.model()
+    joint = {"joint": (head.fuse(left), head.fuse(right))}
+    translated = {"x to y": (head.fuse(head.translate(left, "xy")), head.fuse(head.translate(right, "yy")))}
+    return {
+        name: geea_pyg.refine(pair, channels, split.train, split=split, protocol="test", seed=seed).metrics["hits@1"]
+        for name, channels in (("hits@1", joint), ("translated", joint | translated))
+    }
+
+
 def run(cell, seed, args):
     pair, preset = load(cell, args), VARIANTS[cell.variant](PRESETS[cell.model])
-    is_fold = isinstance(cell.seeds, int)
-    split = pair.split(fold=cell.seeds + seed) if is_fold else pair.split(cell.seeds, seed=seed)
+    # The refiner needs about a third of the seeds to itself.
+    is_fold, val_ratio = isinstance(cell.seeds, int), 0.32 if cell.variant == "refined" else 0.1
+    split = pair.split(fold=cell.seeds + seed) if is_fold else pair.split(cell.seeds, val_ratio, seed=seed)
     torch.manual_seed(seed)
     guesses = None
     if "guesses" in cell.variant:
@@ -70,6 +88,8 @@ def run(cell, seed, args):
         metrics = candidate_metrics(found, split.test)
         for name, scores in (("greedy", found), ("global", fine_grained_scores(found))):
             metrics[name] = candidate_metrics(greedy_assignment(scores), split.test)["hits@1"]
+    elif cell.variant == "refined":
+        metrics = refined(model, pair, split, seed)
     else:  # OpenEA's figures are by plain similarity, and the GEEA paper's others by CSLS.
         metric = encoder_of(model).metric
         metrics = embedding_metrics(result.left, result.right, split.test, metric=metric, csls_k=0 if is_fold else 3)

@@ -64,21 +64,21 @@ class Preset:
         return replace(self, config=replace(self.config, **settings))
 
 
-_BY_TRIPLES = TrainConfig(epochs=2000, learning_rate=0.01, validate_every=50, head_weight=0.01)
+_BY_TRIPLES = TrainConfig(epochs=1000, learning_rate=0.01, validate_every=50, patience=3, head_weight=0.01)
 _RAGA = Preset(RAGA, TrainConfig(head_weight=0.01))
 
 _BACKBONES = {
     "relational": Preset(RelationalEncoder, TrainConfig(max_steps=48, batch_size=1024, validate_every=4, patience=3)),
     "mclea": Preset(MCLEA, TrainConfig(batch_size=2500, learning_rate=1.5e-3, validate_every=3, patience=3), {"temperature": 0.07}),
-    "eva": Preset(EVA, TrainConfig(epochs=300, batch_size=7500, optimizer="adamw", learning_rate=2e-3, weight_decay=0.01)),
-    "msnea": Preset(MSNEA, _BY_TRIPLES),
+    "eva": Preset(EVA, TrainConfig(batch_size=7500, optimizer="adamw", weight_decay=0.01, patience=3)),
+    "msnea": Preset(MSNEA, replace(_BY_TRIPLES, epochs=400)),
     "sea": Preset(SEA, _BY_TRIPLES),
     "mtranse": Preset(MTransE, _BY_TRIPLES),
-    "gcn-align": Preset(GCNAlign, TrainConfig(epochs=600, optimizer="sgd", learning_rate=8, validate_every=20)),
+    "gcn-align": Preset(GCNAlign, TrainConfig(epochs=200, learning_rate=3e-3, validate_every=10)),
     "raga": _RAGA,
 }
 
-# Table 6 of the GEEA paper. Its first three rows are for DBP15K, the other two for the FB15K pairs.
+# Table 6 of the GEEA paper, for DBP15K and then for the FB15K pairs.
 _TABLE_6 = {"hidden_channels": (300, 300), "latent_channels": 300, "decoder_channels": (300, 1000), "negatives": 256}
 _GEEA = Preset(
     MCLEA,
