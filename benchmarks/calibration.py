@@ -14,34 +14,17 @@ import torch
 from measure import remembered
 
 import geea_pyg
-from geea_pyg.data import TRIPLES, build_graph
+from geea_pyg.data import dangling_split
 from geea_pyg.evaluation import link_metrics, reliability
 from geea_pyg.matching import select_links
 
 FOLDERS, DROPS, PRECISIONS = ("dbp15k/zh_en", "srprs/fr_en"), (0.3, 0.6), (0.95, 0.8)
 
 
-def with_dangling(pair, split, drop):
-    """The pair and split after the deletion. Entities left without a triple go too."""
-    dropped = split.test[:, : int(drop * split.test.size(1))]
-    graphs, new_rows = [], []
-    for side, graph in enumerate(pair.graphs):
-        (head, tail), relation = graph[TRIPLES].edge_index, graph[TRIPLES].edge_type
-        keep = ~torch.isin(graph[TRIPLES].edge_index, dropped[side, side::2]).any(0)
-        graphs.append(build_graph(torch.stack([head, relation, tail], 1)[keep].tolist()))
-        rows = torch.full((pair.sizes[side],), -1)
-        rows[graphs[-1]["entity"].ids.tolist()] = torch.arange(graphs[-1]["entity"].num_nodes)
-        new_rows.append(rows)
-    seeds, test = (torch.stack([new_rows[0][links[0]], new_rows[1][links[1]]]) for links in (split.seeds, split.test))
-    dangling = tuple(test[side, (test[side] >= 0) & (test[1 - side] < 0)] for side in (0, 1))
-    seeds, test = (links[:, (links >= 0).all(0)] for links in (seeds, test))
-    return geea_pyg.KGPair(*graphs, seeds), geea_pyg.Split(seeds, seeds[:, :0], test, dangling)
-
-
 def run(folder, drop, seed):
     pair = geea_pyg.load_pair(folder)
-    pair, split = with_dangling(pair, pair.split(seed=seed), drop)
-    scored = geea_pyg.align(pair, names=False, split=split, seed=seed, progress=False).scored
+    pair, split, _ = dangling_split(pair, pair.split(seed=seed), drop, seed)
+    scored = geea_pyg.align(pair, names=False, attributes=False, split=split, seed=seed, progress=False).scored
     return {
         "links": [link_metrics(select_links(scored, wanted), split.test, split.dangling) for wanted in PRECISIONS],
         "reliability": reliability(scored, split.test, split.dangling)._asdict(),

@@ -74,7 +74,9 @@ def plot(path, args):
         for row in table.rows:
             metric = (row.metrics or table.metrics)[0]
             points = {column: runs_of(table, row, column, args) for column in table.columns}
-            means = {table.columns[c][1]: statistics.mean(r[metric] for r in runs) for c, runs in points.items() if runs}
+            means = {
+                table.columns[c][1]: statistics.mean(r[metric] for r in runs) for c, runs in points.items() if runs
+            }
             axis.plot(list(means), list(means.values()), ".-", label=row.label)
         axis.set(title=title, xlabel="share of the links as seeds", ylabel="test Hits@1")
     table = TABLES["convergence"]
@@ -104,7 +106,9 @@ def main():
     parser.add_argument("table", choices=[*TABLES, "docs"])
     parser.add_argument("--data", type=Path, default=Path("data"))
     parser.add_argument("--images", type=Path, help="a folder with the benchmarks' *_id_img_feature_dict.pkl files")
-    parser.add_argument("--only", default="", help="run the cells that have all these words: preset, dataset, share, variant or plain")
+    parser.add_argument(
+        "--only", default="", help="run the cells that have all these words: preset, dataset, share, variant or plain"
+    )
     parser.add_argument("--seeds", type=int, default=1, help="0 runs nothing, and prints what is there")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--results", type=Path, default=HERE / "paper.jsonl")

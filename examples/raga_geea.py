@@ -57,7 +57,9 @@ show(
 )
 
 torch.manual_seed(args.seed)
-model = geea_pyg.RAGA(pair, features=features, relation_channels=0 if args.no_rgat else 100, gcn_layers=0 if args.no_bna else 2)
+model = geea_pyg.RAGA(
+    pair, features=features, relation_channels=0 if args.no_rgat else 100, gcn_layers=0 if args.no_bna else 2
+)
 if not args.no_head:
     model = geea_pyg.GEEAHead(model, pair, model.channels)
     print("the head reconstructs:", ", ".join(name.removeprefix("entity/") for name in model.decoders))

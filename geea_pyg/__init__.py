@@ -1,4 +1,4 @@
-"""Knowledge graph alignment on PyTorch Geometric."""
+"""Knowledge graph alignment and entity synthesis on PyTorch Geometric."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from geea_pyg.datasets import load_dataset
     from geea_pyg.io import SentenceEmbedder, load_pair
     from geea_pyg.nn import RAGA, GEEAHead, MutualVAE
-    from geea_pyg.pipeline import Alignment, align, refine
+    from geea_pyg.pipeline import Alignment, Synthesis, align, refine, sample, synthesize
 
 __version__ = "0.1.0"
 __all__ = [
@@ -22,16 +22,19 @@ __all__ = [
     "KGPair",
     "MutualVAE",
     "ReadOptions",
+    "SentenceEmbedder",
     "Split",
+    "Synthesis",
     "align",
     "demo_pair",
-    "SentenceEmbedder",
     "load_dataset",
     "load_pair",
     "refine",
+    "sample",
+    "synthesize",
 ]
 
-_PACKAGES = ("data", "io", "nn", "matching", "evaluation", "training", "pipeline", "ops", "datasets")
+_PACKAGES = ("data", "io", "nn", "matching", "evaluation", "training", "pipeline", "ops", "synthesis", "datasets")
 
 
 def __getattr__(name: str) -> Any:

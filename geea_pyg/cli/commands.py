@@ -2,6 +2,7 @@
 
 import json as json_module
 import sys
+from itertools import count
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -11,7 +12,11 @@ import geea_pyg
 from geea_pyg.errors import InputError
 from geea_pyg.options import ReadOptions
 
-app = App(name="geea", help="Align two knowledge graphs.", version=geea_pyg.__version__)
+app = App(
+    name="geea",
+    help="Align two knowledge graphs, and synthesise the entities that one lacks.",
+    version=geea_pyg.__version__,
+)
 Reading = Annotated[ReadOptions | None, Parameter(name="*", group="Reading tables")]
 Flag = Annotated[bool, Parameter(negative="")]
 Files = Annotated[list[Path] | None, Parameter(negative="")]
@@ -170,11 +175,55 @@ def explain(folder: Path, left_id: Id, right_id: Id | None = None, /) -> None:
     print(geea_pyg.Alignment.load(folder).explain(left_id, right_id))
 
 
+@app.command
+def synthesize(
+    folder: Path,
+    /,
+    *,
+    id: Annotated[list[str] | None, Parameter(negative="", allow_leading_hyphen=True)] = None,
+    into: Literal["left", "right"] | None = None,
+    mode: Literal["combined", "vae"] = "combined",
+    neighbours: int = 10,
+    out: Path | None = None,
+    sample: Annotated[int | None, Parameter(group="Sampling")] = None,
+    temperature: Annotated[float, Parameter(group="Sampling")] = 1.0,
+    seed: Annotated[int, Parameter(group="Sampling")] = 0,
+) -> None:
+    """Invent the counterparts that either graph lacks. The first use trains a model and keeps it in the run folder.
+
+    Args:
+        folder: A run folder.
+        id: Carry over this entity; may be repeated. By default, all that likely have no counterpart.
+        into: The graph that gets new entities. By default both do; with --id or --sample, the right one.
+        mode: The M-VAE alone (vae), or combined with the entity's own triples.
+        neighbours: How many neighbours to list for each entity.
+        out: A new or empty folder. By default a new one inside the run folder.
+        sample: Invent this many entities from noise instead.
+        temperature: Higher gives less typical samples.
+        seed: The random seed of the samples.
+    """
+    if sample is not None and id:
+        raise InputError("give --sample or --id, not both")
+    if out is None:
+        names = (f"synthesized-{number}" if number > 1 else "synthesized" for number in count(1))
+        out = next(folder / name for name in names if not (folder / name).exists())
+    else:
+        geea_pyg.io.check_output_folder(out)
+    if sample is None:
+        made = geea_pyg.synthesize(folder, id, into=into, mode=mode, neighbours=neighbours)
+    else:
+        made = geea_pyg.sample(
+            folder, sample, into=into or "right", temperature=temperature, seed=seed, neighbours=neighbours
+        )
+    made.save(out)
+    print(made.describe(2), made, f"Wrote {out}. These facts are invented; start with triples.tsv.", sep="\n")
+
+
 def _print_counts(pair: "geea_pyg.KGPair") -> None:
     counts = pair.counts()
     print(f"{'':<18}{'left':>10}{'right':>10}")
-    for name, count in counts["left"].items():
-        print(f"{name.replace('_', ' '):<18}{count:>10}{counts['right'][name]:>10}")
+    for name, number in counts["left"].items():
+        print(f"{name.replace('_', ' '):<18}{number:>10}{counts['right'][name]:>10}")
     print(f"{'links':<18}{counts['links']:>20}")
 
 

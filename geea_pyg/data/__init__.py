@@ -12,11 +12,20 @@ from geea_pyg.data.graph import (
     dense_features,
     digest,
     entity_index,
-    graph_identity,
     graph_counts,
+    graph_identity,
     object_array,
 )
-from geea_pyg.data.names import Embedder, embed_names, entity_labels, local_names, name_features, ngram_features, spelling_features
+from geea_pyg.data.hiding import Reduced, dangling_split, delete_entities, synthesis_split
+from geea_pyg.data.names import (
+    Embedder,
+    embed_names,
+    entity_labels,
+    local_names,
+    name_features,
+    ngram_features,
+    spelling_features,
+)
 from geea_pyg.data.nx import from_networkx, to_networkx
 from geea_pyg.data.pair import Dangling, KGPair, Protocol, Split, check_links, complement, divide_links
 
@@ -28,23 +37,26 @@ __all__ = [
     "Candidates",
     "Dangling",
     "Embedder",
-    "embed_names",
     "KGPair",
     "Protocol",
+    "Reduced",
     "Split",
     "build_graph",
     "check_links",
     "complement",
     "complete_graph",
+    "dangling_split",
+    "delete_entities",
     "demo_pair",
     "dense_features",
-    "divide_links",
     "digest",
+    "divide_links",
+    "embed_names",
     "entity_index",
-    "graph_identity",
     "entity_labels",
     "from_networkx",
     "graph_counts",
+    "graph_identity",
     "local_names",
     "name_features",
     "ngram_features",
@@ -52,5 +64,6 @@ __all__ = [
     "pair_key",
     "spelling_features",
     "split_key",
+    "synthesis_split",
     "to_networkx",
 ]

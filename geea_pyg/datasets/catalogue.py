@@ -31,7 +31,9 @@ _OPENEA = Archive(
     "sha512:c1589f185f86e05c497de147b4d6c243c66775cb4b50c6b41ecc71b36cfafb4c"
     "9f86fbee94e1e78a7ee056dd69df1ce3fc210ae07dc64955ad2bfda7450545ef",
 )
-_DBP2 = Archive("https://doi.org/10.6084/m9.figshare.14872080", "https://figshare.com/ndownloader/articles/14872080/versions/1")
+_DBP2 = Archive(
+    "https://doi.org/10.6084/m9.figshare.14872080", "https://figshare.com/ndownloader/articles/14872080/versions/1"
+)
 
 _OPENEA_PAIRS = [
     f"{graphs}_{size}_{density}"

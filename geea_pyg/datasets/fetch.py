@@ -16,7 +16,9 @@ from geea_pyg.io import is_benchmark_folder, load_pair
 _DOWNLOAD = "download"
 
 
-def load_dataset(name: str, root: str | os.PathLike[str] | None = None, *, download: bool = True, **options: Any) -> KGPair:
+def load_dataset(
+    name: str, root: str | os.PathLike[str] | None = None, *, download: bool = True, **options: Any
+) -> KGPair:
     """A benchmark such as ``dbp15k/zh_en``. ``options`` go to :func:`load_pair`; for the rest see :func:`find_dataset`."""
     return load_pair(find_dataset(name, root, download=download), **options)
 
@@ -47,7 +49,9 @@ def _search(name: str, root: Path) -> Path | None:
     family = (root / name).parent
     folders = sorted(path for path in family.rglob("*") if path.is_dir() and is_benchmark_folder(path))
     folders = [path for path in folders if not any(part.startswith(".") for part in path.relative_to(family).parts)]
-    matches = (path for pattern in DATASETS[name].folders for path in folders if Path(str(path).lower()).match(pattern.lower()))
+    matches = (
+        path for pattern in DATASETS[name].folders for path in folders if Path(str(path).lower()).match(pattern.lower())
+    )
     return root / name if root / name in folders else next(matches, None)
 
 

@@ -16,7 +16,6 @@ from geea_pyg.io.mmkg import read_mmkg
 from geea_pyg.io.table import read_table
 from geea_pyg.options import ReadOptions
 
-
 _MARKERS = ("ent_ids_1", "rel_triples_1", "*_SameAsLink.txt")
 _PARTS = ("train", "valid", "test")
 
@@ -123,7 +122,9 @@ def _read_dangling(folder: Path, parts: Sequence[str], indices: Indices, options
         return None
     rows: tuple[list[int], list[int]] = [], []
     for part, side in product(parts, (0, 1)):
-        table = read_table(folder / f"{part}_unlinked_ent{side + 1}", replace(options, separator="\t"), allow_empty=True)
+        table = read_table(
+            folder / f"{part}_unlinked_ent{side + 1}", replace(options, separator="\t"), allow_empty=True
+        )
         for number, (entity,) in enumerate(table.columns("id")):
             if entity not in indices[side]:
                 raise table.error(number, f"unknown id: {entity!r} is in no triple of its graph; remove the line")

@@ -13,9 +13,9 @@ from torch_geometric.data import HeteroData
 from geea_pyg.data import ATTRIBUTE, Embedder, KGPair, complete_graph, embed_names, entity_index, from_networkx
 from geea_pyg.errors import InputError
 from geea_pyg.io.benchmark import read_benchmark
+from geea_pyg.io.features import FeatureFiles, PathLike, attach_names, attach_vectors
 from geea_pyg.io.graphs import read_graph
 from geea_pyg.io.links import read_links, resolve_links
-from geea_pyg.io.features import FeatureFiles, PathLike, attach_names, attach_vectors
 from geea_pyg.options import ReadOptions
 
 GraphSource: TypeAlias = PathLike | HeteroData | nx.Graph

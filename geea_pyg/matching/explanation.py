@@ -9,6 +9,7 @@ from torch import Tensor
 
 from geea_pyg.data import ENTITY, Candidates, KGPair, entity_labels, local_names
 from geea_pyg.matching.refiner import Context, log_likelihood_ratio, weigh_witnesses
+from geea_pyg.matching.relations import SMOOTHING
 from geea_pyg.matching.rounds import ANCHOR_LOG_ODDS
 from geea_pyg.matching.view import GraphView
 
@@ -147,6 +148,16 @@ class Explainer:
             for a, b, n, p, q in zip(*(column[keep].tolist() for column in columns), strict=True)
         ]
         return sorted(rows, key=lambda row: -row.matches)
+
+    def relation_shares(self) -> list[Candidates]:
+        """Per side: (its directed relation, the other side's, how often the first reappears as the second)."""
+        model = self.context.relations
+        cells = model.cells()
+        shares = [
+            model.together(*cells) / (side.chances[own] + SMOOTHING)
+            for side, own in zip(model.sides, cells, strict=True)
+        ]
+        return [Candidates(cells[side], cells[1 - side], shares[side]) for side in (0, 1)]
 
     def _triples(self, link: Tensor) -> tuple[list[Agreement], list[Absence]]:
         context = self.context

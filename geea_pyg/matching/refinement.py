@@ -214,4 +214,6 @@ def _calibrate(refinement: Refinement, trial: Trial, pools: tuple[Tensor, Tensor
     shares = dangling_shares(trial, pools)
     calibrate = Calibration(trial, shares)
     trial = Trial(trial.held, calibrate(trial.allowed), calibrate(trial.forbidden))
-    return replace(refinement, candidates=calibrate(refinement.candidates), trial=trial, recovered=recovered, dangling=shares)
+    return replace(
+        refinement, candidates=calibrate(refinement.candidates), trial=trial, recovered=recovered, dangling=shares
+    )

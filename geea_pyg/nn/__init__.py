@@ -9,6 +9,13 @@ from geea_pyg.nn.conv import (
     ReflectionConv,
     RelationToEntityAttention,
 )
+from geea_pyg.nn.dangling import (
+    DanglingAware,
+    NearestNeighbourClassifier,
+    background_ranking_loss,
+    marginal_ranking_loss,
+    nearest_distance,
+)
 from geea_pyg.nn.encoders import EVA, MCLEA, MSNEA, RAGA, SEA, Batch, Encoder, GCNAlign, MTransE, RelationalEncoder
 from geea_pyg.nn.fusion import LinearFusion, WeightedConcatFusion, WeightedMeanFusion
 from geea_pyg.nn.head import GEEAHead, HeadOutput
@@ -26,10 +33,41 @@ from geea_pyg.nn.neoea import NeoEA
 from geea_pyg.nn.vae import MutualVAE
 
 __all__ = [
-    "EVA", "MCLEA", "MSNEA", "RAGA", "SEA", "Batch", "DiagonalGATConv", "Encoder",
-    "EntityToRelationAttention", "FusedGATConv", "GCNAlign", "GEEAHead", "HeadOutput", "HighwayGCNConv",
-    "LinearFusion", "MTransE", "MutualVAE", "NeighbourAttention", "NeoEA", "ReflectionConv",
-    "RelationToEntityAttention", "RelationalEncoder", "WeightedConcatFusion", "WeightedMeanFusion",
-    "contrastive_loss", "distillation_loss", "l1_margin_loss", "nca_loss", "nearest_negatives", "random_negatives",
-    "shared_modalities", "siamese_loss",
+    "EVA",
+    "MCLEA",
+    "MSNEA",
+    "RAGA",
+    "SEA",
+    "Batch",
+    "DanglingAware",
+    "DiagonalGATConv",
+    "Encoder",
+    "EntityToRelationAttention",
+    "FusedGATConv",
+    "GCNAlign",
+    "GEEAHead",
+    "HeadOutput",
+    "HighwayGCNConv",
+    "LinearFusion",
+    "MTransE",
+    "MutualVAE",
+    "NearestNeighbourClassifier",
+    "NeighbourAttention",
+    "NeoEA",
+    "ReflectionConv",
+    "RelationToEntityAttention",
+    "RelationalEncoder",
+    "WeightedConcatFusion",
+    "WeightedMeanFusion",
+    "background_ranking_loss",
+    "contrastive_loss",
+    "distillation_loss",
+    "l1_margin_loss",
+    "marginal_ranking_loss",
+    "nca_loss",
+    "nearest_distance",
+    "nearest_negatives",
+    "random_negatives",
+    "shared_modalities",
+    "siamese_loss",
 ]

@@ -59,7 +59,9 @@ class Bags(Module):
 
 def joint_triples(pair: KGPair) -> Tensor:
     """``[3, n]``: head, relation and tail, with the right graph's entities and relations after the left's."""
-    left, right = (torch.stack([g[TRIPLES].edge_index[0], g[TRIPLES].edge_type, g[TRIPLES].edge_index[1]]) for g in pair.graphs)
+    left, right = (
+        torch.stack([g[TRIPLES].edge_index[0], g[TRIPLES].edge_type, g[TRIPLES].edge_index[1]]) for g in pair.graphs
+    )
     shift = right.new_tensor([pair.sizes[0], len(pair.left.relation_ids), pair.sizes[0]])
     return torch.cat([left, right + shift.unsqueeze(1)], dim=1)
 

@@ -75,7 +75,9 @@ class WeightedMeanFusion(Module):
     def forward(self, parts: Parts) -> Tensor:
         has = torch.stack([present(parts[name]) for name in self.widen], dim=1)
         weights = F.normalize(has * self.logits.softmax(0), p=1).split(1, dim=1)
-        first, *rest = (w * unit(widen(parts[name])) for (name, widen), w in zip(self.widen.items(), weights, strict=True))
+        first, *rest = (
+            w * unit(widen(parts[name])) for (name, widen), w in zip(self.widen.items(), weights, strict=True)
+        )
         return sum(rest, first)
 
 

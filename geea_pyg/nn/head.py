@@ -174,12 +174,16 @@ class GEEAHead(Module):
             return self.fusion(parts)
         return parts[ENTITY] if list(parts) == [ENTITY] else concat_fusion(parts)
 
-    def translate(self, parts: Parts, flow: str = "xy") -> Parts:
-        """One side's modalities as a flow rebuilds them, without noise: ``xy`` is from left to right."""
+    def translate(self, parts: Parts, flow: str = "xy", mask: bool = True) -> Parts:
+        """One side's modalities as a flow rebuilds them, without noise: ``xy`` is from left to right.
+
+        With ``mask`` an absent modality stays absent.
+        """
         translated = {}
         for name, vae in self.vaes.items():
             assert isinstance(vae, MutualVAE)
-            translated[name] = vae.decode(vae.encode(parts[name])[0], flow) * present(parts[name]).unsqueeze(1)
+            output = vae.decode(vae.encode(parts[name])[0], flow)
+            translated[name] = output * present(parts[name]).unsqueeze(1) if mask else output
         return translated
 
     def _draw(

@@ -211,10 +211,14 @@ class _Job:
         if self.settings.self_training:
             with self.stage("guessing"):
                 attributes = self.settings.attributes
-                guesses = guess_links(self.pair, roles, embeddings, self.pools, attributes=attributes, progress=progress)
+                guesses = guess_links(
+                    self.pair, roles, embeddings, self.pools, attributes=attributes, progress=progress
+                )
         with self.stage("training"), torch.enable_grad():
             model, links = preset.build(self.pair, modalities), (roles.anchors, roles.fitting)
-            result = train(model, self.pair, *links, preset.config, guesses=guesses, checkpoint=checkpoint, progress=progress)
+            result = train(
+                model, self.pair, *links, preset.config, guesses=guesses, checkpoint=checkpoint, progress=progress
+            )
         self.record["training"] = {
             "model": name,
             "modalities": modalities,

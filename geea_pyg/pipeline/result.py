@@ -16,7 +16,7 @@ from geea_pyg.errors import InputError
 from geea_pyg.evaluation import candidate_metrics, link_metrics
 from geea_pyg.io import new_folder, pack_graph, read_links, unpack_graph, write_table
 from geea_pyg.matching import Correspondence, Explainer, Explanation
-from geea_pyg.ops import segment_rank
+from geea_pyg.ops import segment_rank, segment_sum
 from geea_pyg.options import ReadOptions
 from geea_pyg.pipeline.run_folder import FORMAT, read_run, write_state
 
@@ -46,7 +46,7 @@ class Unmatched(NamedTuple):
     probability: float
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Alignment:
     """Links with probabilities, and the evidence behind them. Print it for a summary.
 
@@ -101,15 +101,20 @@ class Alignment:
     @cached_property
     def relations(self) -> list[Correspondence]:
         """The learned correspondences between the two graphs' relations."""
-        return self._explainer.correspondences()
+        return self.explainer.correspondences()
+
+    def dangling_probability(self, side: int) -> Tensor:
+        """For each of ``pools[side]``, the probability that none of its candidates is its counterpart."""
+        claimed = segment_sum(self.scored.score, self.scored.links[side], self.pair.sizes[side])
+        return (1 - claimed[self.pools[side]]).clamp(min=0)
 
     def explain(self, left_id: object, right_id: object | None = None) -> Explanation:
         """What speaks for and against a pair; by default, the left entity and its likeliest partner."""
-        left = self._row(0, left_id)
-        right = self._explainer.partner(left) if right_id is None else self._row(1, right_id)
+        left = self.row(0, left_id)
+        right = self.explainer.partner(left) if right_id is None else self.row(1, right_id)
         if right is None:
             raise InputError(f"nothing suggested a partner for {str(left_id)!r}; name a right id to compare")
-        return self._explainer.explain(left, right, self.accepted)
+        return self.explainer.explain(left, right, self.accepted)
 
     def evaluate(self, gold: Tensor | str | os.PathLike[str], options: ReadOptions | None = None) -> dict[str, float]:
         """Metrics against true links, given as a table or as rows ``[2, n]``. Links of seeds are left out."""
@@ -177,7 +182,7 @@ class Alignment:
         return f"Alignment(links={len(self.accepted)}, metrics={self.metrics})"
 
     @cached_property
-    def _explainer(self) -> Explainer:
+    def explainer(self) -> Explainer:
         return Explainer(self.pair, self.pair.links, self.scored, self.similarities)
 
     @cached_property
@@ -188,13 +193,14 @@ class Alignment:
         left, right = (graph[ENTITY].ids for graph in self.pair.graphs)
         return left[pairs.left.numpy()].tolist(), right[pairs.right.numpy()].tolist()
 
-    def _row(self, side: int, entity: object) -> int:
+    def row(self, side: int, entity: object) -> int:
+        """The row of an id in the left (0) or right (1) graph."""
         text, index = str(entity), self._indices[side]
         if text in index:
             return index[text]
         remedy = "copy the id from candidates.tsv"
         if text in self._indices[1 - side]:
-            remedy = f"it is in the {SIDES[1 - side]} one, so give the left id first"
+            remedy = f"it is in the {SIDES[1 - side]} one, and a {SIDES[side]} id is needed here"
         elif close := [known for known in index if known.endswith(text)] or get_close_matches(text, index, 1, 0.85):
             remedy = f"did you mean {close[0]!r}?"
         raise InputError(f"unknown id: {text!r} is not in the {SIDES[side]} graph; {remedy}")

@@ -69,7 +69,9 @@ _RAGA = Preset(RAGA, TrainConfig(head_weight=0.01))
 
 _BACKBONES = {
     "relational": Preset(RelationalEncoder, TrainConfig(max_steps=48, batch_size=1024, validate_every=4, patience=3)),
-    "mclea": Preset(MCLEA, TrainConfig(batch_size=2500, learning_rate=1.5e-3, validate_every=3, patience=3), {"temperature": 0.07}),
+    "mclea": Preset(
+        MCLEA, TrainConfig(batch_size=2500, learning_rate=1.5e-3, validate_every=3, patience=3), {"temperature": 0.07}
+    ),
     "eva": Preset(EVA, TrainConfig(batch_size=7500, optimizer="adamw", weight_decay=0.01, patience=3)),
     "msnea": Preset(MSNEA, replace(_BY_TRIPLES, epochs=400)),
     "sea": Preset(SEA, _BY_TRIPLES),
@@ -89,7 +91,12 @@ _GEEA = Preset(
 _GEEA_FB = replace(
     _GEEA.change(epochs=300, batch_size=3500, learning_rate=5e-4, head_learning_rate=5e-4),
     head=_TABLE_6
-    | {"hidden_channels": (300,) * 3, "decoder_channels": (300, 300, 1000), "batch_size": 2500, "link_batch_size": 3500},
+    | {
+        "hidden_channels": (300,) * 3,
+        "decoder_channels": (300, 300, 1000),
+        "batch_size": 2500,
+        "link_batch_size": 3500,
+    },
 )
 
 PRESETS = {

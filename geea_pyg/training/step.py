@@ -29,9 +29,9 @@ class Stepper:
         own = dict.fromkeys(self.encoder.parameters())
         fused = config.optimizer != "adagrad" or None
         kind = _OPTIMIZERS[config.optimizer]
-        self.optimizers: list[Optimizer] = [
-            kind(list(own), config.learning_rate, weight_decay=config.weight_decay, fused=fused)
-        ]
+        self.optimizers: list[Optimizer] = []
+        if own:
+            self.optimizers.append(kind(list(own), config.learning_rate, weight_decay=config.weight_decay, fused=fused))
         if wrapper := [parameter for parameter in model.parameters() if parameter not in own]:
             self.optimizers.append(Adam(wrapper, config.head_learning_rate, fused=True))
 

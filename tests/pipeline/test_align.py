@@ -73,7 +73,7 @@ def test_explanations_cite_real_triples(result, hard):
     assert wrong.probability < 0.01
     assert len(wrong.against) > len(why.against)
     assert wrong.runner_up.probability > 0.99
-    with pytest.raises(InputError, match="give the left id first"):
+    with pytest.raises(InputError, match="a left id is needed"):
         result.explain(link.right)
 
 

@@ -1,6 +1,7 @@
 """What the trainer asks of an alignment model."""
 
 from collections.abc import Mapping
+from itertools import chain
 from typing import ClassVar, NamedTuple
 
 import torch
@@ -45,9 +46,9 @@ class Encoder(Module):
         needs_all_rows: its loss looks beyond the ends of the links, so each step embeds every entity.
     """
 
-    metric: ClassVar[Metric] = "cosine"
+    metric: Metric = "cosine"
     reads: ClassVar[tuple[str, ...] | None] = None
-    needs_all_rows: ClassVar[bool] = False
+    needs_all_rows: bool = False
 
     def __init__(self, pair: KGPair, channels: Mapping[str, int]) -> None:
         super().__init__()
@@ -58,7 +59,7 @@ class Encoder(Module):
 
     def forward(self, n_id: tuple[Tensor, Tensor] | None = None) -> tuple[Parts, Parts]:
         """``(left, right)``, each ``{modality: [entities, width]}``, for all entities or for ``n_id``."""
-        device = next(self.parameters()).device
+        device = next(chain(self.parameters(), self.buffers())).device
         left, right = n_id or (torch.arange(size, device=device) for size in self.sizes)
         parts = self.encode(torch.cat([left, right + self.sizes[0]]))
         halves = {name: parts[name].split([len(left), len(right)]) for name in self.channels}

@@ -44,7 +44,9 @@ class MCLEA(Encoder):
         self.inputs = ModuleDict()
         for name, width in self.channels.items():
             is_graph = name == "graph"
-            self.inputs[name] = AttentionInput(pair, width) if is_graph else feature_input(name, pair, width, vocabulary)
+            self.inputs[name] = (
+                AttentionInput(pair, width) if is_graph else feature_input(name, pair, width, vocabulary)
+            )
         self.fusion = make_fusion(fusion, self.channels)
         self.log_variances = Parameter(torch.zeros(len(self.channels), 2))
         self.to(pair.links.device)

@@ -1,0 +1,193 @@
+"""``synthesize`` and ``sample``: from an alignment to new entities."""
+
+import json
+import math
+import os
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal
+from weakref import WeakKeyDictionary
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from torch import Tensor
+
+from geea_pyg.data import Candidates, KGPair, digest, divide_links
+from geea_pyg.errors import InputError
+from geea_pyg.nn import shared_modalities
+from geea_pyg.nn.fusion import Parts
+from geea_pyg.pipeline.entities import LIKELY, Synthesis, name_entities
+from geea_pyg.pipeline.result import SIDES, Alignment
+from geea_pyg.synthesis import MODES, Generator, Mode, Synthesizer
+from geea_pyg.training import PRESETS, TrainConfig, encoder_of, train
+
+Run = Alignment | str | os.PathLike[str]
+Side = Literal["left", "right"]
+
+FORMAT = 1
+MAX_SAMPLES = 1_000_000
+_FILE = "synthesizer.safetensors"
+_MIN_LINKS, _HELD_SHARE, _MOST_HELD, _BELIEVED = 20, 0.2, 1000, 0.02
+HEAD_TRAINING = TrainConfig(
+    epochs=400, max_steps=400, batch_size=512, alignment_weight=0, head_learning_rate=5e-3, warmup=0.05
+)
+
+_trained: WeakKeyDictionary[Alignment, Synthesizer] = WeakKeyDictionary()
+
+
+def synthesize(
+    run: Run,
+    ids: Iterable[object] | None = None,
+    *,
+    into: Side | None = None,
+    mode: Mode = "combined",
+    neighbours: int = 10,
+    progress: bool = True,
+) -> Synthesis:
+    """Invent the missing counterparts of entities.
+
+    The first call for an alignment trains the head. Given a run folder, it is kept there.
+
+    Args:
+        run: an alignment, or its run folder.
+        ids: the entities to carry over. By default, all that more likely than not have no counterpart.
+        into: the graph that gets new entities. By default both do, and with ``ids`` the right one.
+        mode: ``vae`` is the M-VAE alone. ``combined`` adds the entity's own triples, carried over.
+        neighbours: how many to list for each entity.
+    """
+    if mode not in MODES:
+        raise InputError(f"the mode must be one of {', '.join(MODES)}, got {mode!r}")
+    sides, result = _sides(into or ("right" if ids is not None else None), neighbours), _open(run)
+    if ids is None:
+        chances = [result.dangling_probability(1 - side) for side in sides]
+        sources = [result.pools[1 - side][chance > LIKELY] for side, chance in zip(sides, chances, strict=True)]
+    else:
+        rows = (result.row(1 - sides[0], entity) for entity in ([ids] if isinstance(ids, str) else ids))
+        sources = [torch.tensor(list(dict.fromkeys(rows)), dtype=torch.long)]
+    entities = []
+    for side, chosen in zip(sides, sources, strict=True):
+        if len(chosen):
+            draft = _synthesizer(result, run, progress).complete(chosen, side, mode, neighbours)
+            entities += name_entities(draft, result.pair, side, chosen, 0)
+    return Synthesis(entities, result.pair)
+
+
+def sample(
+    run: Run,
+    count: int,
+    *,
+    into: Side = "right",
+    temperature: float = 1.0,
+    seed: int = 0,
+    neighbours: int = 10,
+    progress: bool = True,
+) -> Synthesis:
+    """Invent ``count`` entities from noise. A higher ``temperature`` gives less typical ones.
+
+    The other arguments are those of :func:`synthesize`.
+    """
+    if not (1 <= count <= MAX_SAMPLES and 0 <= temperature < math.inf and 0 <= seed < 2**32):
+        raise InputError(
+            f"give 1 to {MAX_SAMPLES} samples, and a temperature and a seed from 0; got {count}, {temperature}, {seed}"
+        )
+    (side,), result = _sides(into, neighbours), _open(run)
+    draft = _synthesizer(result, run, progress).sample(count, side, temperature, seed, neighbours)
+    return Synthesis(name_entities(draft, result.pair, side, None, seed), result.pair)
+
+
+def _sides(into: str | None, neighbours: int) -> list[int]:
+    if into not in (*SIDES, None) or neighbours < 1:
+        raise InputError(f"give 'left' or 'right' as the graph, and 1 neighbour or more; got {into!r} and {neighbours}")
+    return [1, 0] if into is None else [SIDES.index(into)]
+
+
+def _open(run: Run) -> Alignment:
+    return run if isinstance(run, Alignment) else Alignment.load(run)
+
+
+def _synthesizer(result: Alignment, run: Run, progress: bool) -> Synthesizer:
+    if result not in _trained:
+        path = None if isinstance(run, Alignment) else Path(run) / _FILE
+        with torch.random.fork_rng([]), torch.inference_mode(False), torch.enable_grad():
+            torch.manual_seed(result.run["settings"]["seed"])
+            if path is not None and path.exists():
+                _trained[result] = _read(path, result)
+            elif path is not None:
+                _trained[result] = _train_and_keep(path, result, progress)
+            else:
+                _trained[result] = train_synthesizer(result, progress=progress)
+    return _trained[result]
+
+
+def hold_out(result: Alignment) -> tuple[Tensor, Tensor]:
+    """The seeds and accepted links, as those that the rankers learn from and those that the head learns from."""
+    links = torch.cat([result.pair.links, result.accepted.links], dim=1)
+    if links.size(1) < _MIN_LINKS:
+        raise InputError(
+            f"synthesis learns from aligned pairs and needs {_MIN_LINKS}; this run has {links.size(1)}. Add seeds and align again"
+        )
+    return divide_links(links, min(_HELD_SHARE, _MOST_HELD / links.size(1)), result.run["settings"]["seed"])
+
+
+def train_embeddings(pair: KGPair, links: Tensor, model: str = "relational", progress: bool = True) -> Parts:
+    """Each modality but names, the left rows first, from a preset that is trained on ``links``."""
+    modalities = [name for name in shared_modalities(pair) if name != "names"]
+    encoder = PRESETS[model].build(pair, modalities)
+    train(encoder, pair, links, config=PRESETS[model].config, progress=progress)
+    with torch.no_grad():
+        return encoder_of(encoder).encode(torch.arange(sum(pair.sizes)))
+
+
+def train_synthesizer(result: Alignment, generator: Generator | None = None, progress: bool = True) -> Synthesizer:
+    """Train an encoder, then the head on its fixed embeddings, then the rankers on links that both have not seen."""
+    (held, links), pair = hold_out(result), result.pair
+    generator = generator or Generator(pair, train_embeddings(pair, links, progress=progress))
+    generator.encoder.unseen[torch.cat([held[0], held[1] + pair.sizes[0]])] = True
+    # Small graphs need fewer steps, and would be learned by heart.
+    config = TrainConfig(**vars(HEAD_TRAINING) | {"max_steps": min(HEAD_TRAINING.epochs, 40 + sum(pair.sizes) // 40)})
+    train(generator.head, pair, links, config=config, progress=progress)
+    synthesizer = _assemble(result, generator)
+    synthesizer.fit(held)
+    return synthesizer
+
+
+def _assemble(result: Alignment, generator: Generator) -> Synthesizer:
+    seeds, likely = result.pair.links, result.scored[result.scored.score > _BELIEVED]
+    left, right = torch.cat([seeds, likely.links], dim=1)
+    beliefs = Candidates(left, right, torch.cat([torch.ones(seeds.size(1)), likely.score.float()]))
+    return Synthesizer(result.pair, generator, beliefs, result.explainer.relation_shares())
+
+
+def _identity(result: Alignment) -> dict[str, Any]:
+    return {"format": FORMAT, "run": digest(result.pair.links, result.accepted.links, result.pair.sizes)}
+
+
+def _train_and_keep(path: Path, result: Alignment, progress: bool) -> Synthesizer:
+    try:
+        with tempfile.TemporaryDirectory(prefix=".geea-", dir=path.parent) as folder:
+            synthesizer = train_synthesizer(result, progress=progress)
+            header = _identity(result) | {"channels": synthesizer.generator.encoder.channels}
+            save_file(synthesizer.state_dict(), Path(folder) / _FILE, {"geea_pyg": json.dumps(header)})
+            (Path(folder) / _FILE).replace(path)
+    except (OSError, SafetensorError) as error:
+        raise InputError(f"cannot be written ({error}); copy the run folder to where you can write", path) from error
+    return synthesizer
+
+
+def _read(path: Path, result: Alignment) -> Synthesizer:
+    try:
+        with safe_open(path, "pt") as file:
+            header: Mapping[str, Any] = json.loads(file.metadata()["geea_pyg"])
+            if header["format"] != FORMAT:
+                raise InputError(f"has format {header['format']}, and this version reads {FORMAT}; upgrade", path)
+            if header["run"] != _identity(result)["run"]:
+                raise InputError("belongs to another run; delete this file, and it is trained anew", path)
+            state = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
+        parts = {name: state[f"generator.head.model.{name}_table"] for name in header["channels"]}
+        synthesizer = _assemble(result, Generator(result.pair, parts))
+        synthesizer.load_state_dict(state)
+    except (OSError, SafetensorError, json.JSONDecodeError, KeyError, TypeError, RuntimeError) as error:
+        raise InputError(f"is damaged ({error!r:.200}); delete this file, and it is trained anew", path) from error
+    return synthesizer
