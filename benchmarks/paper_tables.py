@@ -137,6 +137,7 @@ TABLES = {
             Row("The head's loss x 10", "mclea-geea", variant="head x 10"),
             Row("The head's loss x 100", "mclea-geea", variant="head x 100"),
             Row("Post reconstruction x 1,000", "mclea-geea", variant="post x 1000"),
+            Row("4,096 negatives and a faster head", "mclea-geea", variant="more negatives"),
             Row("A direction signal per flow", "mclea-geea", variant="directed"),
             Row("Cross flows on the refiner's links (iterative)", "mclea-geea", variant="cross flows on guesses"),
             Row("No head, ICL on the refiner's links (iterative)", "mclea", variant="all losses on guesses"),

@@ -14,13 +14,16 @@ from geea_pyg.matching.view import GraphView
 from geea_pyg.ops import segment_sum, sort_edges, weighted_sum
 
 _CHANNELS = 128
-_NEIGHBOUR_CHANNELS = 32
+_NEIGHBOUR_CHANNELS, _KEY_CHANNELS = 32, 384
 _RIDGE = 0.1
 _BELIEVED = 0.3
 
 
-def describe(graph: HeteroData, view: GraphView, attributes: bool) -> Tensor:
-    """Per entity: its relations, its neighbours' relations, its degree, its community and its attribute keys."""
+def describe(graph: HeteroData, view: GraphView, attributes: bool) -> dict[str, Tensor]:
+    """Per entity, its ``kind``: its relations, its neighbours' relations, its degree, community and attribute keys.
+
+    If it may use them, ``keys`` describes the attribute keys alone, in more detail.
+    """
     (head, tail), relation = graph[TRIPLES].edge_index, graph[TRIPLES].edge_type
     directed = torch.cat([2 * relation, 2 * relation + 1])
     relations = _compress_bags(torch.cat([head, tail]), directed, view.size, view.num_relations)
@@ -31,15 +34,19 @@ def describe(graph: HeteroData, view: GraphView, attributes: bool) -> Tensor:
         torch.exp(-2 * (view.degree.log1p().unsqueeze(1) - centres) ** 2),
         1.5 * _communities(view),
     ]
-    if attributes and graph[ATTRIBUTE].num_nodes:
-        owner, key = graph[ATTRIBUTES].edge_index
-        parts.append(_compress_bags(owner, key, view.size, graph[ATTRIBUTE].num_nodes))
-    profile = torch.cat(parts, dim=1)
-    profile -= profile.mean(0)
+    if not attributes or not graph[ATTRIBUTE].num_nodes:
+        return {"kind": _standardised(torch.cat(parts, dim=1))}
+    owner, key = graph[ATTRIBUTES].edge_index
+    keys = _compress_bags(owner, key, view.size, graph[ATTRIBUTE].num_nodes, _KEY_CHANNELS)
+    return {"kind": _standardised(torch.cat([*parts, keys[:, :_CHANNELS]], dim=1)), "keys": _standardised(keys)}
+
+
+def _standardised(profile: Tensor) -> Tensor:
+    profile = profile - profile.mean(0)
     return profile / profile.square().mean().sqrt().clamp(min=1e-6)
 
 
-def _compress_bags(entity: Tensor, label: Tensor, size: int, num_labels: int) -> Tensor:
+def _compress_bags(entity: Tensor, label: Tensor, size: int, num_labels: int, channels: int = _CHANNELS) -> Tensor:
     """The leading singular directions of the entities' TF-IDF weighted bags of labels."""
     if not len(label):
         return torch.zeros(size, 1, device=label.device)
@@ -49,7 +56,7 @@ def _compress_bags(entity: Tensor, label: Tensor, size: int, num_labels: int) ->
     weight /= segment_sum(weight.square(), entity, size)[entity] ** 0.25
     to_entities, _ = sort_edges(label, entity, (num_labels, size))
     to_labels, order = sort_edges(entity, label, (size, num_labels))
-    basis = torch.randn(num_labels, min(_CHANNELS, num_labels), device=label.device)
+    basis = torch.randn(num_labels, min(channels, num_labels), device=label.device)
     for _ in range(2):
         basis = torch.linalg.qr(weighted_sum(weighted_sum(basis, to_entities, weight), to_labels, weight[order])).Q
     return weighted_sum(basis, to_entities, weight)
@@ -73,7 +80,7 @@ def _whitening(x: Tensor, ridge: Tensor | float) -> Tensor:
     return torch.linalg.inv(torch.linalg.cholesky(covariance)).T.to(x.dtype)
 
 
-def correlate(left: Tensor, right: Tensor, beliefs: Candidates) -> tuple[Tensor, Tensor]:
+def correlate(left: Tensor, right: Tensor, beliefs: Candidates, channels: int = _CHANNELS) -> tuple[Tensor, Tensor]:
     """Both sides' descriptions as unit vectors in one space; zero while too few pairs are believed."""
     beliefs = beliefs[beliefs.score > _BELIEVED]
     if len(beliefs) < 2:
@@ -87,6 +94,6 @@ def correlate(left: Tensor, right: Tensor, beliefs: Candidates) -> tuple[Tensor,
         whitenings.append(_whitening(sample, _RIDGE + profile.size(1) / beliefs.score.sum()))
     cross = whitenings[0].T @ (samples[0].T @ samples[1] / len(beliefs)) @ whitenings[1]
     u, correlation, vh = torch.linalg.svd(cross, full_matrices=False)
-    maps = ((w @ (d * correlation**1.5))[:, :_CHANNELS] for w, d in zip(whitenings, (u, vh.T), strict=True))
+    maps = ((w @ (d * correlation**1.5))[:, :channels] for w, d in zip(whitenings, (u, vh.T), strict=True))
     mapped = [F.normalize(x @ m - mean @ m) for x, mean, m in zip((left, right), means, maps, strict=True)]
     return mapped[0], mapped[1]

@@ -1,6 +1,6 @@
 """One round of refinement: from beliefs to candidates, evidence and better beliefs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -22,6 +22,7 @@ ANCHOR_LOG_ODDS = 50.0
 # In log-odds: a pair is a belief above 3%, settles its ends above 95%, and stays a candidate above 0.3%.
 _BELIEVED, _SETTLED, _POSSIBLE = -3.5, 3.0, -5.8
 _KEPT_RIVALS = 4
+_KEY_CHANNELS = 256
 _JOIN_CANDIDATES, _SEARCH_CANDIDATES = 12, 10
 
 
@@ -49,7 +50,7 @@ class Rounds:
     """
 
     def __init__(
-        self, views: Views, profiles: Sequence[Tensor], channels: Sequence[Channel], in_pool: Sequence[Tensor]
+        self, views: Views, profiles: Sequence[Mapping[str, Tensor]], channels: Sequence[Channel], in_pool: Sequence[Tensor]
     ) -> None:
         self.views, self.profiles, self.channels, self.in_pool = views, profiles, channels, in_pool
         self.refiner = PairRefiner()
@@ -66,7 +67,7 @@ class Rounds:
         left, right = torch.cat([roles.anchors, believed.links], dim=1)
         context = Context(self.views, Candidates(left, right, torch.cat([certain, believed.score])))
         around = diffuse(self.views, context.beliefs)
-        kinds = correlate(self.profiles[0], self.profiles[1], context.beliefs)
+        kinds = correlate(self.profiles[0]["kind"], self.profiles[1]["kind"], context.beliefs)
 
         key = self._propose(state, roles, free, context, around, kinds, number)
         hit, place = find(pair_key(believed.left, believed.right), key)
@@ -128,6 +129,9 @@ class Rounds:
             "far": (a.far, b.far),
             "kind": (kinds[0], kinds[1]),
         }
+        if all("keys" in profile for profile in self.profiles):
+            left_keys, right_keys = (profile["keys"] for profile in self.profiles)
+            compared["keys"] = correlate(left_keys, right_keys, context.beliefs, _KEY_CHANNELS)
         features |= {name: 2 * edge_dot(right, left, edges) for name, (left, right) in compared.items()}
         prior = prior + 2 * features["kind"] + features["middle"] - 9
         for channel in self.channels:

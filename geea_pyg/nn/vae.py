@@ -10,6 +10,7 @@ from torch.nn import LayerNorm, LeakyReLU, Linear, Module, ParameterDict, Sequen
 
 # Each flow's name, with the side it reads and the side it must reproduce (0 is left).
 FLOWS = {"xx": (0, 0), "yy": (1, 1), "xy": (0, 1), "yx": (1, 0)}
+_FIRST_LOG_VARIANCE = -4.0
 
 
 class Flow(NamedTuple):
@@ -52,6 +53,8 @@ class MutualVAE(Module):
         self.latent_channels = latent_channels
         down, up = [channels, *hidden_channels], [latent_channels, *reversed(hidden_channels)]
         self.encoder = Sequential(*hidden_layers(down), Linear(down[-1], 2 * latent_channels))
+        # With noise of full size from the start, the decoder learns to ignore the latent.
+        self.encoder[-1].get_parameter("bias").data[latent_channels:] = _FIRST_LOG_VARIANCE
         self.decoder = Sequential(*hidden_layers(up), Linear(up[-1], channels))
         self.directions = ParameterDict({flow: torch.zeros(latent_channels) for flow in FLOWS if directed})
 

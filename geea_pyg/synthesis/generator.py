@@ -10,7 +10,6 @@ from torch.nn import Module
 
 from geea_pyg.data import ENTITY, KGPair
 from geea_pyg.nn import Encoder, GEEAHead, MutualVAE
-from geea_pyg.nn.decoders import FeatureDecoder, LabelOutput
 from geea_pyg.nn.fusion import Parts, concat_fusion, unit
 from geea_pyg.nn.targets import pair_targets
 from geea_pyg.nn.vae import FLOWS
@@ -23,7 +22,8 @@ HEAD = {
     "directed": True,
     "batch_size": 512,
     "link_batch_size": 512,
-    "negatives": 256,
+    # With few negatives a label is rarely one, and a short run only ever raises its logit.
+    "negatives": 4096,
     "flow_weights": {"xy": 1, "yx": 1},
     "loss_weights": {"post": 300},
 }
@@ -68,22 +68,6 @@ class Generator(Module):
         arguments: dict[str, Any] = HEAD | dict(head or {})
         self.head = GEEAHead(encoder, pair, encoder.channels, fusion=encoder.fuse, targets=targets, **arguments)
         self.graphs = pair.graphs
-
-    @torch.no_grad()
-    def start_from_embeddings(self, scale: float = 1.0) -> None:
-        """Give each entity, as a neighbour to decode, the principal components of its own embedding as weights.
-
-        The decoder then has one map to learn, where it would have a vector per entity, from a few triples each.
-        """
-        for key, decoder in self.head.decoders.items():
-            name, _, feature = key.partition("/")
-            if feature == "graph" and isinstance(decoder, FeatureDecoder):
-                table = self.encoder.get_buffer(f"{name}_table").float()
-                for side, output in decoder.outputs.items():
-                    assert isinstance(output, LabelOutput)
-                    rows = table.split(list(self.encoder.sizes))[int(side)]
-                    codes = torch.pca_lowrank(rows, min(output.linear.in_features, *rows.shape))[0]
-                    output.linear.weight[:, : codes.size(1)] = scale * unit(codes)
 
     @property
     def encoder(self) -> FixedEmbeddings:
