@@ -20,17 +20,20 @@ class LabelOutput(Module):
     True labels are scored exactly. The other labels are stood in for by ``negatives`` that the batch shares,
     drawn without replacement and scaled up, so the loss is an unbiased estimate of the full sum. It is
     divided by the mean number of labels per entity, which puts all label sets on one scale.
+
+    With ``in_batch``, every label that is true for some row is scored exactly for all rows. That costs more, but
+    no label is then raised without being lowered too, which otherwise spoils short runs.
     """
 
     pointer: Tensor
     labels: Tensor
 
-    def __init__(self, channels: int, target: LabelTarget, negatives: int) -> None:
+    def __init__(self, channels: int, target: LabelTarget, negatives: int, in_batch: bool = False) -> None:
         super().__init__()
         entity, label = split_key(pair_key(target.entity, target.label).unique())
         self.register_buffer("pointer", pointers(entity, target.num_entities), persistent=False)
         self.register_buffer("labels", label, persistent=False)
-        self.negatives = min(negatives, target.num_labels)
+        self.negatives, self.in_batch = min(negatives, target.num_labels), in_batch
         self.labels_per_entity = max(len(label) / target.num_entities, 1)
         self.linear = Linear(channels, target.num_labels, device=label.device)
         # Start from each label's frequency, or the first steps only learn that labels are rare.
@@ -48,7 +51,11 @@ class LabelOutput(Module):
         num_labels = self.linear.out_features
         row, position = expand_ranges(self.pointer, entities)
         label = self.labels[position]
-        sample = torch.randperm(num_labels, device=hidden.device)[: self.negatives].sort().values
+        exact = torch.bincount(label if self.in_batch else label[:0], minlength=num_labels) > 0
+        rest = (~exact).nonzero()[:, 0]
+        chosen = rest[torch.randperm(len(rest), device=hidden.device)[: self.negatives]]
+        scale = exact.to(hidden.dtype).index_fill_(0, chosen, len(rest) / max(len(chosen), 1))
+        sample = scale.nonzero()[:, 0]
         # One gather serves both kinds, so the backward pass fills one gradient of the table's size.
         used, local = torch.cat([label, sample]).unique(return_inverse=True)
         weight, bias = self.linear.weight.index_select(0, used), self.linear.bias.index_select(0, used)
@@ -57,8 +64,8 @@ class LabelOutput(Module):
         positive = F.softplus(-edge_dot(weight, hidden, edges) - bias.index_select(0, true))
         logits = F.linear(hidden, weight.index_select(0, drawn), bias.index_select(0, drawn))
         clash, column = find(sample, label)
-        logits = logits.index_put((row[clash], column), logits.new_full((), -math.inf))
-        negative = F.softplus(logits).sum(1) * (num_labels / len(sample))
+        logits = logits.index_put_((row[clash], column), logits.new_full((), -math.inf))
+        negative = F.softplus(logits) @ scale[sample]
         return (segment_sum(positive, row, len(hidden)) + negative) / self.labels_per_entity
 
 
@@ -94,7 +101,7 @@ class FeatureDecoder(Module):
     """Hidden layers that both graphs share, and an output layer for each graph that has the feature."""
 
     def __init__(
-        self, channels: int, targets: Sequence[Target | None], hidden_channels: Sequence[int], negatives: int
+        self, channels: int, targets: Sequence[Target | None], hidden_channels: Sequence[int], negatives: int, in_batch: bool = False
     ) -> None:
         super().__init__()
         sizes = [channels, *hidden_channels]
@@ -102,7 +109,7 @@ class FeatureDecoder(Module):
         self.outputs = ModuleDict()
         for side, target in enumerate(targets):
             if isinstance(target, LabelTarget):
-                self.outputs[str(side)] = LabelOutput(sizes[-1], target, negatives)
+                self.outputs[str(side)] = LabelOutput(sizes[-1], target, negatives, in_batch)
             elif target is not None:
                 self.outputs[str(side)] = VectorOutput(sizes[-1], target)
 

@@ -78,6 +78,7 @@ class GEEAHead(Module):
         decoder_channels: the hidden layers of each feature decoder.
         batch_size, link_batch_size: the most rows per step in a self flow, and in a cross flow.
         negatives: how many labels stand in for all the false ones.
+        in_batch: also score each row against all the labels of the other rows. Decoders then learn in far fewer steps.
         flow_weights, loss_weights: entries that replace those of ``FLOW_WEIGHTS`` and ``LOSS_WEIGHTS``.
 
     Example::
@@ -102,6 +103,7 @@ class GEEAHead(Module):
         batch_size: int = 1024,
         link_batch_size: int = 1024,
         negatives: int = 512,
+        in_batch: bool = False,
         flow_weights: Mapping[str, float] | None = None,
         loss_weights: Mapping[str, float] | None = None,
     ) -> None:
@@ -119,7 +121,7 @@ class GEEAHead(Module):
         for name, spec in _override(defaults, targets, "targets").items():
             self.vaes[name] = MutualVAE(self.channels[name], hidden_channels, latent_channels, directed)
             for feature, sides in _resolve_targets(spec, features, pair.sizes).items():
-                decoder = FeatureDecoder(self.channels[name], sides, decoder_channels, negatives)
+                decoder = FeatureDecoder(self.channels[name], sides, decoder_channels, negatives, in_batch)
                 self.decoders[f"{name}/{feature}"] = decoder
         like = next((parameter for parameter in model.parameters() if parameter.is_floating_point()), None)
         if like is not None:

@@ -5,6 +5,7 @@ import math
 import os
 import tempfile
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 from weakref import WeakKeyDictionary
@@ -30,9 +31,7 @@ FORMAT = 1
 MAX_SAMPLES = 1_000_000
 _FILE = "synthesizer.safetensors"
 _MIN_LINKS, _HELD_SHARE, _MOST_HELD, _BELIEVED = 20, 0.2, 1000, 0.02
-HEAD_TRAINING = TrainConfig(
-    epochs=400, max_steps=400, batch_size=512, alignment_weight=0, head_learning_rate=5e-3, warmup=0.05
-)
+_HEAD_TRAINING = TrainConfig(epochs=250, batch_size=512, alignment_weight=0, head_learning_rate=4e-3, warmup=0.05)
 
 _trained: WeakKeyDictionary[Alignment, Synthesizer] = WeakKeyDictionary()
 
@@ -145,8 +144,8 @@ def train_synthesizer(result: Alignment, generator: Generator | None = None, pro
     (held, links), pair = hold_out(result), result.pair
     generator = generator or Generator(pair, train_embeddings(pair, links, progress=progress))
     generator.encoder.unseen[torch.cat([held[0], held[1] + pair.sizes[0]])] = True
-    # Small graphs need fewer steps, and would be learned by heart.
-    config = TrainConfig(**vars(HEAD_TRAINING) | {"max_steps": min(HEAD_TRAINING.epochs, 40 + sum(pair.sizes) // 40)})
+    # Small graphs need fewer steps.
+    config = replace(_HEAD_TRAINING, max_steps=min(_HEAD_TRAINING.epochs, 100 + sum(pair.sizes) // 200))
     train(generator.head, pair, links, config=config, progress=progress)
     synthesizer = _assemble(result, generator)
     synthesizer.fit(held)

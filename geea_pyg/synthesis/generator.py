@@ -22,8 +22,7 @@ HEAD = {
     "directed": True,
     "batch_size": 512,
     "link_batch_size": 512,
-    # With few negatives a label is rarely one, and a short run only ever raises its logit.
-    "negatives": 4096,
+    "in_batch": True,
     "flow_weights": {"xy": 1, "yx": 1},
     "loss_weights": {"post": 300},
 }

@@ -9,6 +9,8 @@ from torch_geometric.nn import SAGEConv, to_hetero
 
 from geea_pyg import GEEAHead, demo_pair
 from geea_pyg.data import ATTRIBUTES, TRIPLES
+from geea_pyg.nn.decoders import LabelOutput
+from geea_pyg.nn.targets import pair_targets
 
 
 class Tables(torch.nn.Module):
@@ -137,6 +139,15 @@ def test_device_and_dtype_follow_the_model(pair):
         loss = head(links=pair.links).loss
         loss.backward()
     assert (loss.device.type, loss.dtype) == ("cpu", torch.double)
+
+
+def test_in_batch_negatives_estimate_the_same_loss(pair):
+    target = pair_targets(pair)["graph"][0]
+    whole, sampled = LabelOutput(4, target, 300), LabelOutput(4, target, 20, in_batch=True)
+    sampled.load_state_dict(whole.state_dict())
+    hidden, entities = torch.randn(8, 4), torch.arange(8)
+    mean = torch.stack([sampled.loss(hidden, entities) for _ in range(400)]).mean(0)
+    assert_close(mean, whole.loss(hidden, entities), rtol=0.02, atol=0)
 
 
 def test_nothing_is_batch_by_entities(largest_tensor):
