@@ -30,7 +30,9 @@ VARIANTS = {
     "head x 10": lambda preset: preset.change(head_weight=10),
     "head x 100": lambda preset: preset.change(head_weight=100),
     "post x 1000": scaled(post=1000),
-    "in batch": lambda preset: with_head(preset, in_batch=True, batch_size=512, link_batch_size=512).change(head_learning_rate=5e-3),
+    "in batch": lambda preset: with_head(preset, in_batch=True, batch_size=512, link_batch_size=512).change(
+        head_learning_rate=5e-3
+    ),
     "directed": lambda preset: with_head(preset, directed=True),
     "refined": lambda preset: preset,
     "cross flows on guesses": lambda preset: preset.change(guesses_for="head"),

@@ -160,7 +160,7 @@ def digest(*columns: Tensor | Iterable[object]) -> str:
     state = hashlib.sha256()
     for column in columns:
         if isinstance(column, Tensor):
-            state.update(column.detach().cpu().flatten().contiguous().view(torch.uint8).numpy())
+            state.update(column.detach().cpu().flatten().contiguous().view(torch.uint8).numpy().data)
         else:
             state.update(ascii(list(map(str, column))).encode())
         state.update(b"|")

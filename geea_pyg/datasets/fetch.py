@@ -19,7 +19,7 @@ _DOWNLOAD = "download"
 def load_dataset(
     name: str, root: str | os.PathLike[str] | None = None, *, download: bool = True, **options: Any
 ) -> KGPair:
-    """A benchmark such as ``dbp15k/zh_en``. ``options`` go to :func:`load_pair`; for the rest see :func:`find_dataset`."""
+    """A benchmark such as ``dbp15k/zh_en``. See :func:`find_dataset`; ``options`` go to :func:`load_pair`."""
     return load_pair(find_dataset(name, root, download=download), **options)
 
 

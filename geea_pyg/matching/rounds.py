@@ -50,7 +50,11 @@ class Rounds:
     """
 
     def __init__(
-        self, views: Views, profiles: Sequence[Mapping[str, Tensor]], channels: Sequence[Channel], in_pool: Sequence[Tensor]
+        self,
+        views: Views,
+        profiles: Sequence[Mapping[str, Tensor]],
+        channels: Sequence[Channel],
+        in_pool: Sequence[Tensor],
     ) -> None:
         self.views, self.profiles, self.channels, self.in_pool = views, profiles, channels, in_pool
         self.refiner = PairRefiner()

@@ -101,7 +101,12 @@ class FeatureDecoder(Module):
     """Hidden layers that both graphs share, and an output layer for each graph that has the feature."""
 
     def __init__(
-        self, channels: int, targets: Sequence[Target | None], hidden_channels: Sequence[int], negatives: int, in_batch: bool = False
+        self,
+        channels: int,
+        targets: Sequence[Target | None],
+        hidden_channels: Sequence[int],
+        negatives: int,
+        in_batch: bool = False,
     ) -> None:
         super().__init__()
         sizes = [channels, *hidden_channels]

@@ -19,7 +19,7 @@ class LabelTarget(NamedTuple):
 
 
 class VectorTarget(NamedTuple):
-    """A vector per entity, and the mask of the entities that really have one. Only directions count if ``normalize``."""
+    """A vector per entity, and the mask of the entities that have one. Only directions count if ``normalize``."""
 
     vectors: Tensor
     mask: Tensor

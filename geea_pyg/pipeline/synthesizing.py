@@ -125,7 +125,7 @@ def hold_out(result: Alignment) -> tuple[Tensor, Tensor]:
     links = torch.cat([result.pair.links, result.accepted.links], dim=1)
     if links.size(1) < _MIN_LINKS:
         raise InputError(
-            f"synthesis learns from aligned pairs and needs {_MIN_LINKS}; this run has {links.size(1)}. Add seeds and align again"
+            f"synthesis learns from links and needs {_MIN_LINKS}; this run has {links.size(1)}. Align with more seeds"
         )
     return divide_links(links, min(_HELD_SHARE, _MOST_HELD / links.size(1)), result.run["settings"]["seed"])
 

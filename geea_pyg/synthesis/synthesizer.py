@@ -22,8 +22,9 @@ _KINDS = ("neighbours", "relations", "keys")
 _PROPOSALS_PER_CLUE, _RELATIONS_PER_CLUE, _MOST_KEYS, _WORTH_LISTING = 25, 6, 60, 0.1
 _CELLS_PER_CHUNK = 1 << 24
 
-# Takes the kind of fact, the proposals and their features, and gives their probabilities.
-_Judge = Callable[[str, Candidates, Tensor], Tensor]
+# Takes the kind of fact, the proposals and their features, and gives their probabilities. Proposals are the rows
+# (new entity, label), and for relations also the neighbour.
+_Judge = Callable[[str, Tensor, Tensor], Tensor]
 
 
 class Draft(NamedTuple):
@@ -76,7 +77,7 @@ class Synthesizer(Module):
         self.eval()
         carrier = self._carrier(side, sources[:0])
 
-        def judge(kind: str, _: Candidates, features: Tensor) -> Tensor:
+        def judge(kind: str, _: Tensor, features: Tensor) -> Tensor:
             return self.rankers[f"{mode} {side} {kind}"](features)
 
         def draft(rows: Tensor) -> Draft:
@@ -92,7 +93,7 @@ class Synthesizer(Module):
         parts = self.generator.sample(count, side, temperature, torch.Generator().manual_seed(seed))
         carrier = self._carrier(side, self.beliefs.left[:0])
 
-        def judge(kind: str, _: Candidates, features: Tensor) -> Tensor:
+        def judge(kind: str, _: Tensor, features: Tensor) -> Tensor:
             return self.rankers[f"vae {side} {kind}"](features) if kind == "relations" else features[:, 0].sigmoid()
 
         chunks = (
@@ -111,16 +112,16 @@ class Synthesizer(Module):
         true_triples = pair_key(truth.head * truth.fans.shape[1] + truth.relation, truth.tail)
         for links in held.split(self._chunk(side), dim=1):
 
-            def judge(kind: str, proposed: Candidates, features: Tensor, targets: Tensor = links[side]) -> Tensor:
+            def judge(kind: str, proposed: Tensor, features: Tensor, targets: Tensor = links[side]) -> Tensor:
                 """Records the truth, and answers with it, so that relations are proposed for true neighbours."""
-                owner, fair = targets[proposed.left], torch.ones(len(proposed), dtype=torch.bool)
+                owner, label = targets[proposed[0]], proposed[1]
                 if kind == "relations":
-                    neighbour = proposed.score.long()
-                    true = torch.isin(pair_key(owner * truth.fans.shape[1] + proposed.right, neighbour), true_triples)
-                    fair = look_up(truth.edges, owner, neighbour) > 0
+                    true = torch.isin(pair_key(owner * truth.fans.shape[1] + label, proposed[2]), true_triples)
+                    fair = look_up(truth.edges, owner, proposed[2]) > 0
+                elif kind == "keys":
+                    true, fair = look_up(truth.keys, owner, label) > 0, label >= 0
                 else:
-                    true = look_up(truth.keys if kind == "keys" else truth.edges, owner, proposed.right) > 0
-                    fair = fair if kind == "keys" else ~torch.isin(proposed.right, held[side])
+                    true, fair = look_up(truth.edges, owner, label) > 0, ~torch.isin(label, held[side])
                 examples[kind].append((features[fair], true[fair]))
                 return (true & fair).float()
 
@@ -151,11 +152,11 @@ class Synthesizer(Module):
             features += [torch.from_numpy(column)[found.right] for column in carrier.about_targets.values()]
             features.append(torch.from_numpy(carrier.source.degree)[sources[found.left]].log1p())
         found, table = found[linked[found.right]], torch.stack(features, 1)[linked[found.right]]
-        found = found.with_score(judge("neighbours", found, table))
+        found = found.with_score(judge("neighbours", found.links, table))
         found = found[segment_rank(found.score, found.left) < k]
 
         keys, features = _propose(logits["attributes"], {} if sources is None else carrier.keys(sources), _MOST_KEYS)
-        keys = keys.with_score(judge("keys", keys, torch.stack(features, 1)))
+        keys = keys.with_score(judge("keys", keys.links, torch.stack(features, 1)))
         images = self.generator.nearest_images(parts, side)
         relations, chance, origins = _relate(found, logits["relations"], carrier, sources, judge)
         no_images = torch.full((count,), -1)
@@ -206,8 +207,7 @@ def _relate(
     if sources is not None:
         usual = carrier.source.relations[sources.numpy()] @ carrier.shares
         features += [look_up(usual, entity, relation).sqrt(), (carried.arc >= 0)[row].float()]
-    # The score's place carries the neighbour, which a judge needs to look the triple up.
-    chance = judge("relations", Candidates(entity, relation, found.right[row]), torch.stack(features, 1))
+    chance = judge("relations", torch.stack([entity, relation, found.right[row]]), torch.stack(features, 1))
     best = segment_rank(chance, row) == 0
     return relation[best], chance[best], origins
 

@@ -70,7 +70,9 @@ _RAGA = Preset(RAGA, TrainConfig(head_weight=0.01))
 _BACKBONES = {
     "relational": Preset(RelationalEncoder, TrainConfig(max_steps=48, batch_size=1024, validate_every=4, patience=3)),
     "mclea": Preset(
-        MCLEA, TrainConfig(epochs=40, batch_size=1500, learning_rate=2e-3, weight_decay=4e-4, validate_every=4, patience=3), {"temperature": 0.07}
+        MCLEA,
+        TrainConfig(epochs=40, batch_size=1500, learning_rate=2e-3, weight_decay=4e-4, validate_every=4, patience=3),
+        {"temperature": 0.07},
     ),
     "eva": Preset(EVA, TrainConfig(batch_size=7500, optimizer="adamw", weight_decay=0.01, patience=3)),
     "msnea": Preset(MSNEA, replace(_BY_TRIPLES, epochs=400)),

@@ -62,7 +62,8 @@ class _Stream(Module):
         self.gains = Parameter(torch.zeros(layers + 1))
 
     def forward(self, everyone: Tensor, hops: list[Hop]) -> Tensor:
-        x, stages = self.source(everyone), []
+        x = self.source(everyone)
+        stages: list[Tensor] = []
         for conv, hop in zip(self.convs, hops, strict=True):
             stages = [stage.index_select(0, hop.own) for stage in (*stages, x)]
             x = conv(x, self.relations, hop.edge_index, hop.values, len(hop.own))
