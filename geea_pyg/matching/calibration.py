@@ -5,6 +5,7 @@ therefore matched twice: as they are, and with their true pair forbidden, which 
 dangling entity finds. The entities to be linked are a mixture of the two cases.
 """
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -21,6 +22,8 @@ MIN_SEEDS_TO_ESTIMATE = 30
 _RELEVANT = 0.01
 _PRIOR_STRENGTH = 2.0
 _DRAWS = 4000
+# Up to this many trial seeds the prior doubts in full. More of them show the wrong matches themselves.
+_FEW_SEEDS = 60
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,8 @@ def dangling_shares(trial: Trial, pools: tuple[Tensor, Tensor]) -> tuple[float, 
 class Calibration:
     """A rising map from the refiner's probabilities to observed ones (beta calibration).
 
-    It is held towards the identity, so with few seeds it changes little.
+    With few seeds it stays near a prior: the identity if nothing dangles, and the more doubtful the more does,
+    because the scorer underrates that share.
     """
 
     def __init__(self, trial: Trial, shares: tuple[float, float]) -> None:
@@ -72,12 +76,14 @@ class Calibration:
             x.new_zeros(x.size(1), requires_grad=True),
             x.new_zeros(1, requires_grad=True),
         )
+        doubt = math.log(1 - sum(shares) / 2) * min(_FEW_SEEDS / trial.held.size(1), 1)
         optimizer = torch.optim.LBFGS([self._log_slopes, self._shift], max_iter=100, line_search_fn="strong_wolfe")
 
         def closure() -> Tensor:
             optimizer.zero_grad()
             loss = F.binary_cross_entropy_with_logits(self._log_odds(x), truth, weight, reduction="sum")
-            loss = loss + _PRIOR_STRENGTH / 2 * (self._log_slopes.square().sum() + self._shift.square().sum())
+            from_prior = torch.cat([self._log_slopes[1:] - 1.5 * doubt, self._log_slopes[:1], self._shift - 2 * doubt])
+            loss = loss + _PRIOR_STRENGTH / 2 * from_prior.square().sum()
             loss.backward()
             return loss
 

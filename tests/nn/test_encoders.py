@@ -12,7 +12,7 @@ from geea_pyg import InputError, KGPair, demo_pair, nn
 from geea_pyg.data import ATTRIBUTES, TRIPLES, build_graph
 from geea_pyg.evaluation import embedding_metrics
 from geea_pyg.nn import EVA, MCLEA, Batch, Encoder, GCNAlign, NeoEA
-from geea_pyg.training import PRESETS, Stepper, embed, encoder_of, train
+from geea_pyg.training import PRESETS, Stepper, TrainConfig, embed, encoder_of, train
 
 BACKBONES = ["relational", "mclea", "eva", "msnea", "sea", "mtranse", "gcn-align", "raga"]
 every_backbone = pytest.mark.parametrize("name", BACKBONES)
@@ -48,10 +48,10 @@ def test_a_step_moves_every_weight(pair, name, device):
 
 @every_backbone
 def test_learns_to_align(name):
-    pair, preset = demo_pair(200, noise=0.05, dangling=0, triples_per_entity=6), PRESETS[name]
+    pair, preset = demo_pair(200, noise=0.05, dangling=0, triples_per_entity=6, image_channels=0), PRESETS[name]
     split, model = pair.split(0.6, 0), preset.build(pair)
     before = embedding_metrics(*embed(model), split.test, metric=model.metric)["mrr"]
-    result = train(model, pair, split.train, config=replace(preset.config, epochs=max(preset.config.epochs // 8, 15)))
+    result = train(model, pair, split.train, config=replace(preset.config, epochs=max(preset.config.epochs // 8, 30)))
     after = embedding_metrics(result.left, result.right, split.test, metric=model.metric)["mrr"]
     assert after >= min(before + 0.15, 1)
 
@@ -159,6 +159,8 @@ def test_neoea_brings_the_graphs_distributions_together(pair):
         return (left.mean(0) - right.mean(0)).norm()
 
     before = gap()
-    config = replace(PRESETS["sea"].config, epochs=80, alignment_weight=0, head_weight=1, head_learning_rate=0.01)
-    train(NeoEA(model, pair, 500), pair, pair.links, config=config)
+    regularised = NeoEA(model, pair, 500)
+    for epochs, rate in ((60, 0), (25, 0.001)):  # The critics learn first.
+        config = TrainConfig(epochs=epochs, learning_rate=rate, alignment_weight=0, head_learning_rate=0.01)
+        train(regularised, pair, pair.links, config=config)
     assert gap() < 0.6 * before

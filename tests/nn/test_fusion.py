@@ -25,7 +25,7 @@ def test_matches_its_formula_in_any_order_with_absent_parts(kind):
     else:
         p = fusion.logits.softmax(0)
         total = p[0] * a + p[1] * b + p[2] * F.normalize(fusion.widen["c"](c))
-        expected = total / torch.tensor([[p[0] + p[2]], [1], [1]])
+        expected = total / torch.stack([p[0] + p[2], p.sum(), p.sum()])[:, None]
     joint = fusion(parts)
     assert_close(joint, expected)
     assert joint.size(1) == fusion.out_channels

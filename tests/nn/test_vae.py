@@ -36,13 +36,13 @@ def label_case(negatives):
 
 def test_with_all_labels_drawn_the_loss_is_dense_cross_entropy():
     output, hidden, entities, dense = label_case(negatives=30)
-    loss, inputs = output.loss(hidden, entities)[0], [hidden, *output.parameters()]
+    loss, inputs = output.loss(hidden, entities), [hidden, *output.parameters()]
     assert_close(loss, dense)
     assert_close(torch.autograd.grad(loss.sum(), inputs), torch.autograd.grad(dense.sum(), inputs))
 
 
 def test_sampled_loss_is_unbiased():
     output, hidden, entities, dense = label_case(negatives=6)
-    draws = torch.stack([output.loss(hidden, entities)[0].detach() for _ in range(600)])
+    draws = torch.stack([output.loss(hidden, entities).detach() for _ in range(600)])
     assert draws.std(0).min() > 0.05
     assert_close(draws.mean(0), dense.detach(), atol=0, rtol=0.03)
