@@ -16,6 +16,7 @@ _HEADER_WORDS = (
     {"relation", "predicate", "property", "attribute", "key", "type", "rel", "r", "p"},
     {"tail", "object", "target", "to", "value", "literal", "t", "o"},
 )
+_PLAIN_WORDS = {"head", "subject", "source", "relation", "predicate", "tail", "object", "target"}
 _SIZEABLE = 50
 
 
@@ -62,6 +63,7 @@ class GraphRows:
             self.attributes.append((entity, key, table.separator.join(row[2:]).rstrip(table.separator)))
 
     def add_records(self, table: Table) -> None:
+        table = table.leading([_id_column(table.rows[0]) or 0])
         keys, table = table.rows[0], table.without_header()
         self.notes.append(table.note(f"records with the columns {', '.join(filter(None, keys))[:200]}"))
         self.entities += [entity for (entity,) in table.columns("id", allow_extra=True)]
@@ -72,9 +74,10 @@ class GraphRows:
             self.attributes += [(row[0], key, cell) for key, cell in zip(keys[1:], row[1:], strict=False) if cell]
 
     def _body(self, table: Table, kind: str) -> Table:
-        header = self.options.header
-        if header is None:
-            header = bool(table.rows) and _is_triple_header(table.rows[0])
+        named = _triple_columns(table.rows[0]) if table.rows else None
+        header = bool(named) if self.options.header is None else self.options.header
+        if header and named:
+            table = table.leading(named, keep_rest=len(table.rows[0]) == 3)
         self.notes.append(table.note(f"{kind}, {'with a' if header else 'no'} header"))
         return table.without_header() if header else table
 
@@ -89,14 +92,25 @@ class GraphRows:
         return graph
 
 
-def _is_triple_header(row: Sequence[str]) -> bool:
-    first_words = ((cell.lower().replace("_", " ").split() or [""])[0] for cell in row)
-    return len(row) > 2 and all(word in words for word, words in zip(first_words, _HEADER_WORDS, strict=False))
+def _triple_columns(row: Sequence[str]) -> list[int] | None:
+    """Where the head, relation and tail are, if the row is a header that names all three."""
+    first_words = [(cell.lower().replace("_", " ").split() or [""])[0] for cell in row]
+    found = [[at for at, word in enumerate(first_words) if word in words] for words in _HEADER_WORDS]
+    if all(at in places for at, places in enumerate(found)):
+        return [0, 1, 2]
+    # Records often have an id, a type and a value among their columns, so another order needs the plain names.
+    plain = [[at for at in places if first_words[at] in _PLAIN_WORDS] for places in found]
+    return [places[0] for places in plain] if all(len(places) == 1 for places in plain) else None
+
+
+def _id_column(row: Sequence[str]) -> int | None:
+    return next((at for at, cell in enumerate(row) if cell.lower() == "id"), None)
 
 
 def _guess_kind(first_row: Sequence[str]) -> str:
-    is_records = first_row[0].lower() == "id" or (any(first_row[3:]) and not _is_triple_header(first_row))
-    return "records" if is_records else "triples"
+    if first_row[0].lower() != "id" and _triple_columns(first_row):
+        return "triples"
+    return "records" if first_row[0].lower() == "id" or any(first_row[3:]) else "triples"
 
 
 def _looks_like_records(rows: Sequence[Sequence[str]]) -> bool:

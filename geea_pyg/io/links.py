@@ -1,5 +1,6 @@
 """Links between two graphs, from a table or from pairs of ids."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from urllib.parse import unquote
@@ -21,6 +22,9 @@ def read_links(path: Path, indices: Indices, options: ReadOptions, notes: list[s
     if header is None:
         header = not any(cell in index for cell in table.rows[0][:2] for index in indices)
     notes.append(table.note(f"links, {'with the header ' + repr(table.rows[0]) if header else 'no header'}"))
+    names = [cell.lower() for cell in table.rows[0]]
+    if header and "left" in names and "right" in names:
+        table = table.leading([names.index("left"), names.index("right")])
     table = table.without_header() if header else table
     return resolve_links(table.columns("left id", "right id", allow_extra=True), indices, options, notes, table)
 
@@ -53,13 +57,13 @@ def _diagnose(ids: Sequence[tuple[str, str]], row: int, indices: Indices) -> str
     cause = f"unknown id: {entity!r} is not in the {('left', 'right')[side]} graph"
     loose = _loosely(entity)
     if alike := next((known for known in indices[side] if _loosely(known) == loose), None):
-        return f"{cause}, but {alike!r} is; spell the ids exactly as the graph does"
+        return f"{cause}, but {alike!r} is; spell and encode the ids exactly as the graph does"
     return f"{cause}; correct it, or leave such links out with --drop-unknown-links"
 
 
 def _loosely(entity: str) -> str | float:
     """An id without what URL encoders, spreadsheets and typists change."""
-    text = unquote(entity).strip('<>"').casefold()
+    text = unicodedata.normalize("NFKC", unquote(entity)).strip('<>"').casefold()
     try:
         return float(text)
     except ValueError:

@@ -17,6 +17,7 @@ from geea_pyg.options import ReadOptions
 
 MAX_FILE_BYTES = 4 << 30
 _SEPARATORS = "\t,;|"
+_EXCEL_HINT = re.compile(r"sep=(.)(?=[\r\n])")
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _OTHER_FORMATS = {".nt", ".nq", ".ttl", ".rdf", ".owl", ".xml", ".json", ".jsonld", ".graphml", ".parquet"}
 _OTHER_FORMATS |= {".xlsx", ".xls", ".ods", ".gz", ".bz2", ".xz", ".zip"}
@@ -34,6 +35,13 @@ class Table:
 
     def without_header(self) -> Self:
         return replace(self, rows=self.rows[1:], lines=self.lines[1:])
+
+    def leading(self, columns: Sequence[int], keep_rest: bool = True) -> Self:
+        """The table with these columns in front."""
+        if keep_rest and list(columns) == list(range(len(columns))):
+            return self
+        rest = [at for at in range(max(map(len, self.rows))) if at not in columns] if keep_rest else []
+        return replace(self, rows=[[row[at] if at < len(row) else "" for at in (*columns, *rest)] for row in self.rows])
 
     def error(self, row: int, message: str) -> InputError:
         return InputError(message, self.path, self.lines[row])
@@ -87,7 +95,9 @@ def read_table(path: Path, options: ReadOptions, *, allow_empty: bool = False) -
     text, encoding = read_text(path, options.encoding)
     if text[:200].lstrip().lower().startswith(("<!doctype html", "<html")):
         raise InputError("this is an HTML page, not a table; download the data again", path, 1)
-    separator = (options.separator or _find_separator(text)).replace("\\t", "\t")
+    hint = _EXCEL_HINT.match(text)
+    text = text[hint.end() :] if hint else text
+    separator = (options.separator or (hint and hint[1]) or _find_separator(text)).replace("\\t", "\t")
     if len(separator) != 1:
         raise InputError(f"the separator must be one character, got {separator!r}")
     rows, lines = _split_tabs(text) if separator == "\t" else _split_csv(text, separator, path)

@@ -188,3 +188,24 @@ def test_openea_layout_with_a_fold(write):
         write(f"o/721_5fold/1/{part}_links", line)
     pair = load_pair(write("o/ent_links", "a\tx\nb\ty\nc\tz\n").parent)
     assert pair.split(fold=1).test.tolist() == [[2], [2]]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "tail,relation,head\nb,r,a\nc,s,b\n",
+        "head,relation,tail,remarks\na,r,b,checked\nb,s,c,\n",
+        "source,target,relation\na,b,r\nb,c,s\n",
+        "sep=;\r\na;r;b\r\nb;s;c\r\n",
+    ],
+)
+def test_a_header_says_which_column_is_which(write, content):
+    graph = write("graph.csv", content)
+    pair = load_pair(graph, graph, write("links.csv", "note,right,left\nsure,c,a\n"))
+    assert sorted(to_networkx(pair.left).edges(data="relation")) == [("a", "b", "r"), ("b", "c", "s")]
+    assert pair.links.tolist() == [[0], [2]]
+
+
+def test_the_id_of_a_record_may_be_in_any_column(write):
+    records = write("records.csv", "name,type,id,value\nIda,person,p1,3\n")
+    assert dict(to_networkx(load_pair(records, records).left).nodes(data="name")) == {"p1": "Ida"}
