@@ -11,6 +11,7 @@ dependencies:
   - networkx
   - scipy
   - pytest
+  - rdflib
   - pip
   - pip:
       - -e .
