@@ -67,25 +67,34 @@ def markdown(table, args):
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
-def plot(path, args):
-    figure, axes = plt.subplots(1, 3, figsize=(12, 3.8), layout="constrained")
-    for axis, name, title in zip(axes, ("seed-ratio", "raga-seed-ratio"), ("FBDB15K", "zh_en, names"), strict=False):
-        table = TABLES[name]
-        for row in table.rows:
-            metric = (row.metrics or table.metrics)[0]
-            points = {column: runs_of(table, row, column, args) for column in table.columns}
-            means = {
-                table.columns[c][1]: statistics.mean(r[metric] for r in runs) for c, runs in points.items() if runs
-            }
-            axis.plot(list(means), list(means.values()), ".-", label=row.label)
-        axis.set(title=title, xlabel="share of the links as seeds", ylabel="test Hits@1")
-    table = TABLES["convergence"]
+def sweep_curves(table, args):
+    for row in table.rows:
+        metric = (row.metrics or table.metrics)[0]
+        points = {seeds: runs_of(table, row, column, args) for column, (_, seeds) in table.columns.items()}
+        yield row.label, {x: statistics.mean(run[metric] for run in runs) for x, runs in points.items() if runs}
+
+
+def convergence_curves(table, args):
     for row in table.rows:
         for result in runs_of(table, row, "FBDB15K", args)[:1]:
-            curve = result["validation_mrr"]
-            axes[2].semilogx(list(map(int, curve)), list(curve.values()), label=row.label)
-    axes[2].set(title="FBDB15K, 20% seeds", xlabel="epoch", ylabel="validation MRR")
-    for axis in axes:
+            yield row.label, {int(epoch): mrr for epoch, mrr in result["validation_mrr"].items()}
+
+
+def plot(path, args):
+    """A panel for each figure of which some curve has been run."""
+    sweep = "share of the links as seeds", "test Hits@1"
+    panels = {
+        ("FBDB15K", *sweep): sweep_curves(TABLES["seed-ratio"], args),
+        ("zh_en, names", *sweep): sweep_curves(TABLES["raga-seed-ratio"], args),
+        ("FBDB15K, 20% seeds", "epoch", "validation MRR"): convergence_curves(TABLES["convergence"], args),
+    }
+    panels = {labels: {name: curve for name, curve in curves if len(curve) > 1} for labels, curves in panels.items()}
+    panels = {labels: curves for labels, curves in panels.items() if curves}
+    figure = plt.figure(figsize=(1 + 4 * len(panels), 3.8), layout="constrained")
+    for number, ((title, x, y), curves) in enumerate(panels.items(), 1):
+        axis = figure.add_subplot(1, len(panels), number, title=title, xlabel=x, ylabel=y)
+        for name, curve in curves.items():
+            axis.plot(list(curve), list(curve.values()), ".-", label=name)
         axis.legend(frameon=False)
     figure.savefig(path, dpi=100)
 

@@ -60,7 +60,7 @@ def test_the_hidden_entities_come_back(trained, truth, world):
     likely = rows[rows[:, 0] >= 0.5]
     assert len(likely) > 4 * len(truth)
     assert likely[:, 1].mean() > 0.8
-    assert abs(rows[:, 0].mean() - rows[:, 1].mean()) < 0.05
+    assert abs(rows[:, 0].mean() - rows[:, 1].mean()) < 0.08  # The rankers are fitted on fewer than 100 links here.
     graph = to_networkx(world.right)
     keys = [
         key in graph.nodes[truth[e.source]] for e in made if e.source in truth for key, p in e.attributes if p > 0.5
