@@ -2,14 +2,21 @@
 
 import json
 import multiprocessing
+import os
 import resource
+import subprocess
 import sys
+import tempfile
+import time
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+_UNITS_PER_GB = 1e9 if sys.platform == "darwin" else 1e6
 
 
 def peak_gb():
     """The most memory that this process has held."""
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / _UNITS_PER_GB
 
 
 def in_fresh_process(function, *args):
@@ -33,3 +40,15 @@ def remembered(path, key, function, *args):
     with path.open("a") as file:
         print(json.dumps({"key": key, "result": result}), file=file)
     return result
+
+
+def run_command(program, *arguments):
+    """The seconds and the peak GB of one of this environment's programs."""
+    command = [Path(sys.executable).with_name(program), *map(str, arguments)]
+    with tempfile.TemporaryFile() as output:
+        started = time.perf_counter()
+        _, status, usage = os.wait4(subprocess.Popen(command, stdout=output, stderr=output).pid, 0)
+        if status:
+            output.seek(0)
+            raise RuntimeError(output.read().decode())
+    return time.perf_counter() - started, usage.ru_maxrss / _UNITS_PER_GB

@@ -26,11 +26,11 @@ from geea_pyg.evaluation import (
 from geea_pyg.nn import MutualVAE
 from geea_pyg.nn.fusion import concat_fusion
 from geea_pyg.nn.vae import Flow
+from geea_pyg.ops.sparse import entries, largest, matrix
 from geea_pyg.pipeline import hold_out, train_embeddings, train_synthesizer
 from geea_pyg.synthesis import Generator
 from geea_pyg.synthesis.carrier import Arcs
 from geea_pyg.synthesis.generator import HEAD
-from geea_pyg.synthesis.sparse import entries, largest, matrix
 from geea_pyg.training import PRESETS
 
 SAMPLES = 1000

@@ -6,7 +6,7 @@ from typing import Literal
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """How to read tables. Whatever is left out is decided per file, and the load notes say how.
+    """How to read files. Whatever is left out is decided per file, and the load notes say how.
 
     Args:
         table: Read graph tables as triples or as records.
@@ -15,6 +15,10 @@ class ReadOptions:
         separator: The column separator.
         encoding: The text encoding, if it is not UTF-8, UTF-16 or cp1252.
         drop_unknown_links: Drop links that name an unknown entity instead of stopping.
+        skip_bad_lines: Skip the broken lines of N-Triples and N-Quads instead of stopping.
+        relation_key: The edge attribute that names the relation, in GraphML, node-link JSON and NetworkX graphs.
+        seed_same_ids: Take ids that occur in both graphs as seeds.
+        seed_same_as: Take the owl:sameAs statements inside the graphs as seeds.
     """
 
     table: Literal["triples", "records"] | None = None
@@ -23,3 +27,7 @@ class ReadOptions:
     separator: str | None = None
     encoding: str | None = None
     drop_unknown_links: bool = False
+    skip_bad_lines: bool = False
+    relation_key: str | None = None
+    seed_same_ids: bool = False
+    seed_same_as: bool = False

@@ -1,6 +1,7 @@
 """Arguments and messages. The library is reached through ``geea_pyg``, which imports torch on first use."""
 
 import json as json_module
+import os
 import sys
 from itertools import count
 from pathlib import Path
@@ -17,7 +18,7 @@ app = App(
     help="Align two knowledge graphs, and synthesise the entities that one lacks.",
     version=geea_pyg.__version__,
 )
-Reading = Annotated[ReadOptions | None, Parameter(name="*", group="Reading tables")]
+Reading = Annotated[ReadOptions | None, Parameter(name="*", group="Reading files")]
 Flag = Annotated[bool, Parameter(negative="")]
 Files = Annotated[list[Path] | None, Parameter(negative="")]
 Id = Annotated[str, Parameter(allow_leading_hyphen=True)]
@@ -57,9 +58,9 @@ def inspect(
     """Show what is read from two graphs, or from one benchmark folder.
 
     Args:
-        left: A table or a folder of tables; alone, a benchmark folder.
+        left: A graph as a file or a folder of files; alone, a benchmark folder.
         right: The other graph.
-        links: A table of known links: left id, right id.
+        links: Known links: a table (left id, right id), owl:sameAs, SSSOM or Alignment RDF/XML.
         json: Print JSON.
     """
     pair = geea_pyg.load_pair(left, right, links, options=options)
@@ -78,6 +79,7 @@ def align(
     *,
     out: Path,
     links: Path | None = None,
+    review: Files = None,
     model: str = "auto",
     self_training: Flag = False,
     checkpoint: Path | None = None,
@@ -90,6 +92,7 @@ def align(
     min_precision: float = 0.95,
     seed: int = 0,
     device: str = "cpu",
+    max_memory: float | None = None,
     seed_ratio: Annotated[float | None, Parameter(group="Benchmarks")] = None,
     fold: Annotated[int | None, Parameter(group="Benchmarks")] = None,
     protocol: Annotated[Literal["all", "test"], Parameter(group="Benchmarks")] = "all",
@@ -98,10 +101,11 @@ def align(
     """Find which entities are the same, and write the links to a new folder.
 
     Args:
-        left: A table or a folder of tables; alone, a benchmark folder.
+        left: A graph as a file or a folder of files; alone, a benchmark folder.
         right: The other graph.
         out: The run folder to write. It must be new or empty.
-        links: A table of known links: left id, right id.
+        links: Known links: a table (left id, right id), owl:sameAs, SSSOM or Alignment RDF/XML.
+        review: The review.tsv of an earlier run, with your yes or no in its first column. May be repeated.
         model: An encoder to train beside the refiner (relational, mclea, geea, raga...), or none.
         self_training: Let the encoder also learn from the refiner's confident links.
         checkpoint: A file in which training is saved as it goes, and from which it resumes.
@@ -110,10 +114,11 @@ def align(
         embed_names: Compare names across languages with a multilingual text model. Needs the text extra.
         text_model: Another sentence-transformers model for that, by hub name or folder.
         no_names: Read nothing into names and ids.
-        no_attributes: Do not use attribute keys.
+        no_attributes: Do not use attributes, other than names.
         min_precision: Accept as many links as keep their expected precision at this.
         seed: The random seed.
         device: A torch device, such as cuda.
+        max_memory: Refuse a run that is estimated to need more GB than this; by default, than the machine has.
         seed_ratio: The share of the links to use as seeds, 0.3 by default. The rest are test links.
         fold: Use this official split instead.
         protocol: Candidates are all entities that are no seeds, or only those of test links.
@@ -124,8 +129,13 @@ def align(
         raise InputError("--no-names rules out --names, --embed-names and --text-model; give one or the other")
     geea_pyg.io.check_output_folder(out)
     embedder = geea_pyg.SentenceEmbedder(text_model, device) if embed_names or text_model else None
-    pair = geea_pyg.load_pair(left, right, links, names=names, images=images, embedder=embedder, options=options)
-    print(*pair.notes, sep="\n", file=sys.stderr)
+    pair = geea_pyg.load_pair(
+        left, right, links, names=names, images=images, embedder=embedder, review=review, options=options
+    )
+    under_torchrun = "TORCHELASTIC_RUN_ID" in os.environ
+    is_first = not under_torchrun or os.environ["RANK"] == "0"
+    if is_first:
+        print(*pair.notes, sep="\n", file=sys.stderr)
     split = None
     if seed_ratio is not None:
         split = pair.split(seed_ratio, seed=seed)
@@ -143,9 +153,25 @@ def align(
         protocol=protocol,
         seed=seed,
         device=device,
+        max_memory=max_memory,
+        distributed=under_torchrun,
     )
-    print(result)
-    _save(result, out)
+    if is_first:
+        print(result)
+        _save(result, out)
+
+
+@app.command
+def export(folder: Path, file: Path, /) -> None:
+    """Write a run's links for other tools.
+
+    Args:
+        folder: A run folder.
+        file: A new file. Its name says the format: .nt (owl:sameAs), .sssom.tsv (SSSOM) or .rdf (Alignment RDF/XML).
+    """
+    result = geea_pyg.Alignment.load(folder)
+    result.export(file)
+    print(f"Wrote {len(result.links)} links to {file}.")
 
 
 @app.command
@@ -154,7 +180,7 @@ def evaluate(folder: Path, /, *, gold: Path, json: Flag = False, options: Readin
 
     Args:
         folder: A run folder.
-        gold: A table of true links: left id, right id.
+        gold: True links, in any format that --links takes.
         json: Print JSON.
     """
     metrics = geea_pyg.Alignment.load(folder).evaluate(gold, options)
@@ -229,4 +255,4 @@ def _print_counts(pair: "geea_pyg.KGPair") -> None:
 
 def _save(result: "geea_pyg.Alignment", out: Path) -> None:
     result.save(out)
-    print(f"Wrote {out}; start with links.tsv.")
+    print(f"Wrote {out}; start with report.html or links.tsv.")

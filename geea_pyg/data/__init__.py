@@ -1,5 +1,6 @@
 """Graphs, pairs of graphs, splits, name features and the demo data."""
 
+from geea_pyg.data.bulk import without_collection
 from geea_pyg.data.candidates import Candidates, pair_key, split_key
 from geea_pyg.data.demo import demo_pair
 from geea_pyg.data.graph import (
@@ -7,6 +8,7 @@ from geea_pyg.data.graph import (
     ATTRIBUTES,
     ENTITY,
     TRIPLES,
+    blank_mask,
     build_graph,
     complete_graph,
     dense_features,
@@ -23,17 +25,20 @@ from geea_pyg.data.names import (
     entity_labels,
     local_names,
     name_features,
+    name_keys,
     ngram_features,
-    spelling_features,
+    own_names,
 )
-from geea_pyg.data.nx import from_networkx, to_networkx
-from geea_pyg.data.pair import Dangling, KGPair, Protocol, Split, check_links, complement, divide_links
+from geea_pyg.data.nx import from_networkx, networkx_rows, to_networkx
+from geea_pyg.data.pair import Answers, Dangling, KGPair, Protocol, Split, check_links, complement, divide_links
+from geea_pyg.data.tensor_file import read_tensors, replacing, write_tensors
 
 __all__ = [
     "ATTRIBUTE",
     "ATTRIBUTES",
     "ENTITY",
     "TRIPLES",
+    "Answers",
     "Candidates",
     "Dangling",
     "Embedder",
@@ -41,6 +46,7 @@ __all__ = [
     "Protocol",
     "Reduced",
     "Split",
+    "blank_mask",
     "build_graph",
     "check_links",
     "complement",
@@ -59,11 +65,17 @@ __all__ = [
     "graph_identity",
     "local_names",
     "name_features",
+    "name_keys",
+    "networkx_rows",
     "ngram_features",
     "object_array",
+    "own_names",
     "pair_key",
-    "spelling_features",
+    "read_tensors",
+    "replacing",
     "split_key",
     "synthesis_split",
     "to_networkx",
+    "without_collection",
+    "write_tensors",
 ]

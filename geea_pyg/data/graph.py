@@ -1,7 +1,7 @@
 """The ``HeteroData`` schema of one knowledge graph.
 
 ===================================  ===================================================================
-``graph["entity"]``                  ``ids``; optional ``labels``; dense features ``k`` with ``k_mask``
+``graph["entity"]``                  ``ids``; optional ``labels``, ``blank``; features ``k`` with ``k_mask``
 ``graph["entity", "to", "entity"]``  ``edge_index`` (head, tail) and ``edge_type``
 ``graph.relation_ids``               the user's id of each ``edge_type``
 ``graph["attribute"]``               ``ids``, one per attribute key
@@ -117,13 +117,20 @@ def _count(index: Tensor) -> int:
     return int(index.max()) + 1 if index.numel() else 0
 
 
-def entity_index(graph: HeteroData) -> dict[str, int]:
-    """Each entity's row, by its id as text."""
+def blank_mask(graph: HeteroData) -> Tensor:
+    """Which entities are blank nodes: they carry evidence, but have no id outside their file."""
+    return graph[ENTITY].get("blank", graph[TRIPLES].edge_index.new_zeros(graph[ENTITY].num_nodes, dtype=torch.bool))
+
+
+def entity_index(graph: HeteroData, blank: bool = True) -> dict[str, int]:
+    """Each entity's row, by its id as text; with or without the ``blank`` nodes."""
     ids = graph[ENTITY].ids
     index = {str(entity): row for row, entity in enumerate(ids)}
     if len(index) < len(ids):
         twin = next(entity for row, entity in enumerate(ids) if index[str(entity)] != row)
         raise InputError(f"two entities have the id {str(twin)!r} once written as text; rename one")
+    for entity in () if blank else ids[blank_mask(graph).cpu().numpy()]:
+        del index[entity]
     return index
 
 

@@ -2,27 +2,25 @@
 
 import os
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from urllib.parse import unquote
 
 import numpy as np
+import polars as pl
 import torch
 import torch.nn.functional as F
-from scipy.sparse import csr_array
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
-from geea_pyg.data.graph import ATTRIBUTE, ATTRIBUTES, ENTITY
+from geea_pyg.data.graph import ATTRIBUTE, ATTRIBUTES, ENTITY, blank_mask
+from geea_pyg.data.text import count_grams, fold, lexical_form, tf_idf, words
 from geea_pyg.errors import InputError
 
 # Any function from texts to one vector each.
 Embedder = Callable[[list[str]], Tensor | np.ndarray]
 
 _HOST = re.compile(r"\w+://[^/]*/")
-_WORD = re.compile(r"[^\W_]+")
-_ACCENT = re.compile("[\u0300-\u036f]")
 _NAME_KEYS = ("label", "preflabel", "name", "title")
 
 
@@ -44,46 +42,43 @@ def local_names(ids: Iterable[object]) -> list[str]:
     return names
 
 
+def name_keys(graph: HeteroData) -> np.ndarray:
+    """For each attribute key, its place among label, prefLabel, name and title, or -1."""
+    ends = (re.split("[/#:]", str(key))[-1].rstrip(">").lower() for key in graph[ATTRIBUTE].ids)
+    return np.array([_NAME_KEYS.index(end) if end in _NAME_KEYS else -1 for end in ends], int)
+
+
 def entity_labels(graph: HeteroData) -> list[str]:
     """Each entity's name: its given label, else a label, name or title attribute, else its id's local name."""
     if "labels" in graph[ENTITY]:
         return list(graph[ENTITY].labels)
     labels = local_names(graph[ENTITY].ids)
-    keys = np.array([re.split("[/#:]", str(key))[-1].rstrip(">").lower() for key in graph[ATTRIBUTE].ids], str)
     owner, key = graph[ATTRIBUTES].edge_index.cpu().numpy()
-    for name_key in reversed(_NAME_KEYS):
-        rows = (keys == name_key)[key]
-        for entity, literal in zip(owner[rows], graph[ATTRIBUTES].literal[rows], strict=True):
-            labels[entity] = literal or labels[entity]
+    place = name_keys(graph)[key]
+    for rows in (place == number for number in reversed(range(len(_NAME_KEYS)))):
+        found = zip(owner[rows].tolist(), graph[ATTRIBUTES].literal[rows], strict=True)
+        for entity, literal in sorted(found, key=lambda item: str(item[1]).endswith('"@en')):
+            labels[entity] = lexical_form(literal) or labels[entity]
     return labels
 
 
-def ngram_weights(texts: Sequence[str]) -> csr_array:
-    """TF-IDF weights of the character 2- and 3-grams in each text's words, blind to case and accents."""
-    words: dict[str, int] = {}
-    grams: dict[str, int] = {}
+def own_names(graph: HeteroData) -> list[str]:
+    """Each entity's given label or its id's local name; empty where that is a code, such as ``Q42`` or ``item 7``.
 
-    def counts(rows: Iterable[Iterable[str]], vocabulary: dict[str, int]) -> csr_array:
-        columns, ends = [], [0]
-        for row in rows:
-            columns += [vocabulary.setdefault(item, len(vocabulary)) for item in row]
-            ends.append(len(columns))
-        return csr_array((np.ones(len(columns), np.float32), columns, ends), (len(ends) - 1, len(vocabulary)))
-
-    folded = (_ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold())) for text in texts)
-    text_words = counts(map(_WORD.findall, folded), words)
-    padded = (f" {word} " for word in words)
-    word_grams = counts(([w[i : i + n] for n in (2, 3) for i in range(len(w) - n + 1)] for w in padded), grams)
-    # Alphabetical columns make the result independent of the order of the texts.
-    weights = (text_words @ word_grams)[:, [grams[gram] for gram in sorted(grams)]]
-    rarity = 1 + np.log((1 + len(texts)) / (1 + np.bincount(weights.indices, minlength=len(grams))))
-    weights.data = ((1 + np.log(weights.data)) * rarity[weights.indices]).astype(np.float32)
-    return weights
+    Codes say nothing across graphs, or give the order of an export away. Where most ids hold no digit, none is a code.
+    """
+    names = local_names(graph[ENTITY].ids)
+    stems = pl.Series(names, dtype=pl.String).str.replace_all(r"\d+", "0")
+    has_digit = stems.str.contains("0", literal=True)
+    is_code = has_digit & (stems.is_duplicated() | ~stems.str.contains(r"\p{L}{3}.* .*\p{L}{3}"))
+    hidden = is_code.to_numpy() & (2 * has_digit.sum() >= len(names)) | blank_mask(graph).cpu().numpy()
+    given = graph[ENTITY].get("labels", names)
+    return ["" if hide and label == name else label for label, name, hide in zip(given, names, hidden, strict=True)]
 
 
 def ngram_features(texts: Sequence[str], channels: int = 300, seed: int = 0) -> Tensor:
-    """Unit vectors whose cosines approximate those of :func:`ngram_weights`; zero for an empty text."""
-    weights = ngram_weights(texts)
+    """Unit vectors that sketch the TF-IDF weights of character 2- and 3-grams; zero for an empty text."""
+    weights = tf_idf(count_grams(words(fold(texts)), (2, 3)))
     projection = np.random.default_rng(seed).standard_normal((weights.shape[1], channels), dtype=np.float32)
     return F.normalize(torch.from_numpy(weights @ projection))
 
@@ -106,11 +101,6 @@ def name_features(left: HeteroData, right: HeteroData, channels: int = 300) -> t
     """Both graphs' ``names`` vectors if they have them, else character n-grams of their labels."""
     if "names" in left[ENTITY] and "names" in right[ENTITY]:
         return left[ENTITY].names, right[ENTITY].names
-    return spelling_features(left, right, channels)
-
-
-def spelling_features(left: HeteroData, right: HeteroData, channels: int = 300) -> tuple[Tensor, Tensor]:
-    """Character n-grams of both graphs' labels."""
     features = ngram_features(entity_labels(left) + entity_labels(right), channels)
     features = features.to(left[ATTRIBUTES].edge_index.device)
     return features[: left[ENTITY].num_nodes], features[left[ENTITY].num_nodes :]

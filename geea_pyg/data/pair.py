@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
-from geea_pyg.data.graph import ENTITY, graph_counts
+from geea_pyg.data.graph import ENTITY, blank_mask, graph_counts
 from geea_pyg.errors import InputError
 
 Protocol = Literal["all", "test"]
@@ -43,6 +43,22 @@ class Split:
         return type(self)(self.train.to(device), self.val.to(device), self.test.to(device), tested, labelled)
 
 
+@dataclass(frozen=True)
+class Answers:
+    """A person's review: the pairs ``[2, n]`` that are the same, which are one-to-one, and those that are not."""
+
+    yes: Tensor
+    no: Tensor
+
+    @classmethod
+    def from_marks(cls, marks: Mapping[tuple[int, int], bool]) -> Self:
+        pairs = ([link for link, mark in sorted(marks.items()) if mark == answer] for answer in (True, False))
+        return cls(*(torch.tensor(links, dtype=torch.long, device="cpu").view(-1, 2).T for links in pairs))
+
+    def to(self, device: torch.device | str) -> Self:
+        return type(self)(self.yes.to(device), self.no.to(device))
+
+
 @dataclass(frozen=True, repr=False)
 class KGPair:
     """Two knowledge graphs and the links known between them.
@@ -54,6 +70,7 @@ class KGPair:
         folds: a benchmark's official splits, by number.
         dangling: the left and the right entities known to have no counterpart.
         notes: what the loader found and decided, in words.
+        answers: pairs that a person has reviewed. Unlike seeds, those marked yes are part of the output.
     """
 
     left: HeteroData
@@ -63,6 +80,7 @@ class KGPair:
     folds: Mapping[int, Split] = field(default_factory=dict)
     dangling: Dangling = None
     notes: tuple[str, ...] = ()
+    answers: Answers = field(default_factory=lambda: Answers.from_marks({}))
 
     def __post_init__(self) -> None:
         check_links(self.links, self.sizes)
@@ -89,7 +107,7 @@ class KGPair:
     def to(self, device: torch.device | str) -> Self:
         """A copy on ``device``; this pair stays where it is."""
         left, right = (copy.copy(graph).to(device) for graph in self.graphs)
-        return replace(self, left=left, right=right, links=self.links.to(device))
+        return replace(self, left=left, right=right, links=self.links.to(device), answers=self.answers.to(device))
 
     def split(
         self, seed_ratio: float = 0.3, val_ratio: float = 0.1, *, seed: int = 0, fold: int | None = None
@@ -108,12 +126,13 @@ class KGPair:
         return Split(train, val, test, self.dangling).to(self.links.device)
 
     def pools(self, split: Split, protocol: Protocol = "all") -> tuple[Tensor, Tensor]:
-        """The candidate entities of each side: all that are no seeds, or under ``test`` those of test links."""
+        """The entities to link on each side: all but seeds and blank nodes, or under ``test`` those of test links."""
         if protocol == "test":
             return split.test[0].unique(), split.test[1].unique()
         if protocol != "all":
             raise InputError(f"protocol must be 'all' or 'test', got {protocol!r}")
-        return complement(split.seeds[0], self.sizes[0]), complement(split.seeds[1], self.sizes[1])
+        left, right = (complement(ends, size) for ends, size in zip(split.seeds, self.sizes, strict=True))
+        return left[~blank_mask(self.left).to(left.device)[left]], right[~blank_mask(self.right).to(left.device)[right]]
 
 
 def check_links(links: Tensor, sizes: tuple[int, int]) -> None:

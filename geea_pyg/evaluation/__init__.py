@@ -8,7 +8,7 @@ from geea_pyg.evaluation.generation import (
     reconstruction_error,
     sample_metrics,
 )
-from geea_pyg.evaluation.links import Reliability, link_metrics, reliability
+from geea_pyg.evaluation.links import Reliability, link_metrics, precision_curves, reliability, weighted_reliability
 from geea_pyg.evaluation.ranking import candidate_metrics, embedding_metrics
 
 __all__ = [
@@ -20,9 +20,11 @@ __all__ = [
     "fact_metrics",
     "frechet_distance",
     "link_metrics",
+    "precision_curves",
     "prior_reconstruction_error",
     "reconstruction_error",
     "reliability",
     "sample_metrics",
     "two_step_metrics",
+    "weighted_reliability",
 ]

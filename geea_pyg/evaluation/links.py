@@ -26,6 +26,17 @@ def link_metrics(links: Candidates, gold: Tensor, dangling: Dangling = None) -> 
     }
 
 
+def precision_curves(links: Candidates, gold: Tensor, dangling: Dangling = None) -> dict[str, list[float]]:
+    """For the likeliest so many ``links``: the precision that they claim, and with gold links the real one."""
+    links = links[links.score.argsort(descending=True, stable=True)]
+    last = torch.linspace(0, len(links) - 1, min(len(links), 50), device=links.left.device).round().long()
+    curves = {"links": last + 1, "expected": links.score.cumsum(0)[last] / (last + 1)}
+    if gold.size(1):
+        judged = links.among(_judged(links, gold, dangling).links).cumsum(0)[last]
+        curves["real"] = (links.among(gold).cumsum(0)[last] + 1e-9) / (judged + 1e-9)
+    return {name: values.double().round(decimals=4).tolist() for name, values in curves.items()}
+
+
 class Reliability(NamedTuple):
     """For each non-empty bin of probabilities: their mean, the share of true pairs, and their number."""
 
@@ -37,8 +48,12 @@ class Reliability(NamedTuple):
 def reliability(candidates: Candidates, gold: Tensor, dangling: Dangling = None, bins: int = 10) -> Reliability:
     """Compare the candidates' probabilities with how often they are right."""
     judged = _judged(candidates, gold, dangling)
-    which = (judged.score * bins).long().clamp(0, bins - 1)
-    columns = torch.stack([judged.score, judged.among(gold), torch.ones_like(judged.score)], dim=1)
+    return weighted_reliability(judged.score, judged.among(gold), torch.ones_like(judged.score), bins)
+
+
+def weighted_reliability(probability: Tensor, truth: Tensor, weight: Tensor, bins: int = 10) -> Reliability:
+    which = (probability * bins).long().clamp(0, bins - 1)
+    columns = torch.stack([probability * weight, truth * weight, weight], dim=1)
     totals = segment_sum(columns.double(), which, bins)
     claimed, observed, count = totals[totals[:, 2] > 0].unbind(1)
     return Reliability((claimed / count).tolist(), (observed / count).tolist(), count.long().tolist())

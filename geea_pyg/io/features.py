@@ -1,7 +1,6 @@
 """Names and vectors from files, attached to the entities by id."""
 
 import json
-import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,26 +9,23 @@ from torch_geometric.data import HeteroData
 
 from geea_pyg.data import ENTITY, entity_labels, object_array
 from geea_pyg.errors import InputError
-from geea_pyg.io.table import read_text
+from geea_pyg.io.files import check_json_nesting, read_text
 from geea_pyg.io.vectors import read_vectors, stack_vectors
 
-PathLike = str | os.PathLike[str]
-# One file for both graphs, or one for each.
-FeatureFiles = PathLike | Sequence[PathLike]
 Entries = dict[str, Any]
 
 _FORMS = "use {id: name}, [[id, [words]], ...], {id: vector} or a list of vectors indexed by id"
 
 
-def attach_vectors(graphs: Sequence[HeteroData], name: str, files: FeatureFiles, notes: list[str]) -> None:
+def attach_vectors(graphs: Sequence[HeteroData], name: str, paths: Sequence[Path], notes: list[str]) -> None:
     """Set the dense feature ``name``, and its mask."""
-    for graph, entries, keys, path in _by_side(graphs, name, files, read_vectors, notes):
+    for graph, entries, keys, path in _by_side(graphs, name, paths, read_vectors, notes):
         graph[ENTITY][name], graph[ENTITY][f"{name}_mask"] = stack_vectors(entries, keys, path)
 
 
-def attach_names(graphs: Sequence[HeteroData], files: FeatureFiles, notes: list[str]) -> None:
+def attach_names(graphs: Sequence[HeteroData], paths: Sequence[Path], notes: list[str]) -> None:
     """Set the graphs' ``labels`` from text, or their ``names`` from vectors."""
-    for graph, entries, keys, path in _by_side(graphs, "names", files, _read_names, notes):
+    for graph, entries, keys, path in _by_side(graphs, "names", paths, _read_names, notes):
         texts = [entries.get(key, "") for key in keys]
         if all(isinstance(text, str) for text in texts):
             labels = [text or label for text, label in zip(texts, entity_labels(graph), strict=True)]
@@ -39,10 +35,9 @@ def attach_names(graphs: Sequence[HeteroData], files: FeatureFiles, notes: list[
 
 
 def _by_side(
-    graphs: Sequence[HeteroData], name: str, files: FeatureFiles, read: Callable[[Path], Entries], notes: list[str]
+    graphs: Sequence[HeteroData], name: str, paths: Sequence[Path], read: Callable[[Path], Entries], notes: list[str]
 ) -> Iterator[tuple[HeteroData, Entries, list[str], Path]]:
     """In the DBP15K id layout the ids are those of ``ent_ids_*``; elsewhere they are the entities' own."""
-    paths = [Path(files)] if isinstance(files, str | os.PathLike) else list(map(Path, files))
     if len(paths) not in (1, 2):
         raise InputError(f"give one file of {name} for both graphs, or one for each; got {len(paths)}")
     tables = [read(path) for path in paths]
@@ -61,8 +56,9 @@ def _by_side(
 def _read_names(path: Path) -> Entries:
     if path.suffix.lower() != ".json":
         return read_vectors(path)
+    check_json_nesting(text := read_text(path)[0], path)
     try:
-        data = json.loads(read_text(path)[0])
+        data = json.loads(text)
     except json.JSONDecodeError as error:
         raise InputError(f"not JSON ({error.msg}); {_FORMS}", path, error.lineno) from error
     if isinstance(data, list) and all(isinstance(item, list) for item in data):

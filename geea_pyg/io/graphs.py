@@ -1,13 +1,22 @@
-"""One graph from a table, or from a folder of tables."""
+"""One graph from a file, a data frame, or a folder of files."""
 
+import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import networkx as nx
+import torch
 from torch_geometric.data import HeteroData
 
-from geea_pyg.data import build_graph, graph_counts
+from geea_pyg.data import ENTITY, build_graph, graph_counts, networkx_rows
 from geea_pyg.errors import InputError
+from geea_pyg.io.files import format_of
+from geea_pyg.io.frames import read_parquet
+from geea_pyg.io.mappings import EQUALITIES, IdPair
+from geea_pyg.io.networks import read_graphml, read_node_link
+from geea_pyg.io.rdf import RDF_FORMATS, read_rdf
 from geea_pyg.io.table import Table, read_table
 from geea_pyg.options import ReadOptions
 
@@ -18,6 +27,7 @@ _HEADER_WORDS = (
 )
 _PLAIN_WORDS = {"head", "subject", "source", "relation", "predicate", "tail", "object", "target"}
 _SIZEABLE = 50
+_INVISIBLE = str.maketrans({"\xa0": " ", "\u202f": " ", "\u200b": None, "\ufeff": None})
 
 
 @dataclass
@@ -29,14 +39,37 @@ class GraphRows:
     triples: list[Sequence[str]] = field(default_factory=list)
     attributes: list[Sequence[str]] = field(default_factory=list)
     entities: list[str] = field(default_factory=list)
+    blanks: set[str] = field(default_factory=set)
 
     def add_file(self, path: Path) -> None:
-        """Read a table as attributes, records or triples, as its name and first row suggest."""
-        is_attributes = path.name.lower().startswith("attr")
-        table = read_table(path, self.options, allow_empty=is_attributes)
-        if is_attributes:
+        suffix = format_of(path)
+        if suffix == ".graphml":
+            self.add_network(read_graphml(path), f"{path.name}: GraphML")
+        elif suffix == ".json" and (network := read_node_link(path, self.options)) is not None:
+            self.add_network(network, f"{path.name}: node-link JSON")
+        elif suffix in RDF_FORMATS or suffix == ".json":
+            found = read_rdf(path, self.options, self.notes, f"_:{len(self.blanks) or ''}b")
+            self.triples += found.triples
+            self.attributes += found.attributes
+            self.blanks.update(found.blanks.values())
+        elif suffix == ".parquet":
+            self.add_table(read_parquet(path))
+        else:
+            self.add_table(read_table(path, self.options, allow_empty=_holds_attributes(path)))
+
+    def add_network(self, network: nx.Graph, description: str) -> None:
+        triples, attributes = networkx_rows(network, self.options.relation_key)
+        self.triples += [tuple(map(str, row)) for row in triples]
+        self.attributes += [tuple(map(str, row)) for row in attributes]
+        self.entities += map(str, network.nodes)
+        self.notes.append(f"{description}, {'directed' if network.is_directed() else 'undirected'}")
+
+    def add_table(self, table: Table) -> None:
+        """As attributes, records or triples, as its name and first row suggest."""
+        table.check_no_title()
+        if _holds_attributes(table.path):
             self.add_attributes(table)
-        elif (self.options.table or _guess_kind(table.rows[0])) == "records":
+        elif (self.options.table or _guess_kind(table)) == "records":
             self.add_records(table)
         else:
             self.add_triples(table)
@@ -75,17 +108,44 @@ class GraphRows:
 
     def _body(self, table: Table, kind: str) -> Table:
         named = _triple_columns(table.rows[0]) if table.rows else None
-        header = bool(named) if self.options.header is None else self.options.header
+        header = table.named_columns or (bool(named) if self.options.header is None else self.options.header)
         if header and named:
             table = table.leading(named, keep_rest=len(table.rows[0]) == 3)
         self.notes.append(table.note(f"{kind}, {'with a' if header else 'no'} header"))
         return table.without_header() if header else table
 
-    def build(self, source: Path | str) -> HeteroData:
+    def take_equalities(self) -> list[IdPair]:
+        """Remove the ``owl:sameAs`` triples, which give answers away, and return their ends."""
+        pairs = [(head, tail) for head, relation, tail in self.triples if relation in EQUALITIES]
+        if pairs:
+            self.triples = [row for row in self.triples if row[1] not in EQUALITIES]
+        return pairs
+
+    def _merge_lookalikes(self, graph: HeteroData) -> bool:
+        """Respell ids that differ from another only in Unicode form or invisible characters. True if any did."""
+        names = [*graph[ENTITY].ids, *graph.relation_ids]
+        groups: dict[str, set[str]] = defaultdict(set)
+        for name in (name for name in names if not name.isascii()):
+            groups[unicodedata.normalize("NFC", name.translate(_INVISIBLE)).strip()].add(name)
+        for plain in groups.keys() & names:
+            groups[plain].add(plain)
+        merged = {name: plain for plain, group in groups.items() if len(group) > 1 for name in group - {plain}}
+        if merged:
+            self.triples = [[merged.get(cell, cell) for cell in row] for row in self.triples]
+            self.attributes = [(merged.get(entity, entity), key, value) for entity, key, value in self.attributes]
+            self.entities = [merged.get(entity, entity) for entity in self.entities]
+            self.notes.append(f"merged {len(merged)} ids with others that look the same, such as {min(merged)!a}")
+        return bool(merged)
+
+    def build(self, source: Path | str, merge: bool = False) -> HeteroData:
         graph = build_graph(self.triples, self.attributes, self.entities)
+        if merge and self._merge_lookalikes(graph):
+            return self.build(source)
+        if self.blanks:
+            graph[ENTITY].blank = torch.tensor([entity in self.blanks for entity in graph[ENTITY].ids])
         counts = graph_counts(graph)
         if not counts["entities"]:
-            raise InputError("the graph is empty; give a table of triples or records", source)
+            raise InputError("the graph is empty; give triples or records", source)
         repeats = len(self.triples) + len(self.attributes) - counts["relation_triples"] - counts["attribute_triples"]
         if repeats:
             self.notes.append(f"{Path(source).name}: dropped {repeats} exact repeats")
@@ -107,10 +167,23 @@ def _id_column(row: Sequence[str]) -> int | None:
     return next((at for at, cell in enumerate(row) if cell.lower() == "id"), None)
 
 
-def _guess_kind(first_row: Sequence[str]) -> str:
-    if first_row[0].lower() != "id" and _triple_columns(first_row):
+def _holds_attributes(path: Path) -> bool:
+    return path.name.lower().startswith("attr")
+
+
+def _guess_kind(table: Table) -> str:
+    first, rest = table.rows[0], table.rows[1:1000]
+    if first[0].lower() == "id":
+        return "records"
+    if _triple_columns(first) or not any(first[3:]):
         return "triples"
-    return "records" if first_row[0].lower() == "id" or any(first_row[3:]) else "triples"
+    if _id_column(first) is None and any(row[1:2] == first[1:2] for row in rest):
+        raise table.error(
+            0,
+            "more than three columns make this records, but the first row looks like data, not like a header; "
+            "add a header (for triples: head, relation, tail, ...), or say --table records",
+        )
+    return "records"
 
 
 def _looks_like_records(rows: Sequence[Sequence[str]]) -> bool:
@@ -119,13 +192,8 @@ def _looks_like_records(rows: Sequence[Sequence[str]]) -> bool:
     return len({row[0] for row in rows}) == len(rows)
 
 
-def _visible_files(folder: Path) -> Iterable[Path]:
-    return sorted(path for path in folder.iterdir() if path.is_file() and not path.name.startswith((".", "~$")))
-
-
-def read_graph(path: Path, options: ReadOptions, notes: list[str]) -> HeteroData:
-    """Read a table, or all tables of a folder, and add what was decided to ``notes``."""
-    rows = GraphRows(options, notes)
-    for file in _visible_files(path) if path.is_dir() else [path]:
-        rows.add_file(file)
-    return rows.build(path)
+def graph_files(path: Path) -> Iterable[Path]:
+    """The file itself, or a folder's visible files."""
+    if not path.is_dir():
+        return [path]
+    return sorted(file for file in path.iterdir() if file.is_file() and not file.name.startswith((".", "~$")))

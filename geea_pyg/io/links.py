@@ -1,4 +1,4 @@
-"""Links between two graphs, from a table or from pairs of ids."""
+"""Links between two graphs, from a file or from pairs of ids."""
 
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,6 +9,9 @@ import torch
 from torch import Tensor
 
 from geea_pyg.errors import InputError
+from geea_pyg.io.files import format_of
+from geea_pyg.io.frames import read_parquet
+from geea_pyg.io.mappings import NAMESPACES, IdPair, read_mappings
 from geea_pyg.io.table import Table, read_table
 from geea_pyg.options import ReadOptions
 
@@ -16,9 +19,20 @@ Indices = Sequence[Mapping[str, int]]
 
 
 def read_links(path: Path, indices: Indices, options: ReadOptions, notes: list[str]) -> Tensor:
-    """Distinct links ``[2, n]`` from a table's first two columns; ``indices`` gives each side's rows by id."""
-    table = read_table(path, options)
-    header = options.links_header
+    """Distinct links ``[2, n]`` from a file; ``indices`` gives each side's rows by id."""
+    if (pairs := read_mappings(path, options, notes)) is None:
+        table = read_parquet(path) if format_of(path) == ".parquet" else read_table(path, options)
+        return table_links(table, indices, options, notes)
+    try:
+        return resolve_links(orient(pairs, indices), indices, options, notes)
+    except InputError as error:
+        raise InputError(str(error), path) from None
+
+
+def table_links(table: Table, indices: Indices, options: ReadOptions, notes: list[str]) -> Tensor:
+    """Distinct links ``[2, n]`` from a table's first two columns."""
+    table.check_no_title()
+    header = table.named_columns or options.links_header
     if header is None:
         header = not any(cell in index for cell in table.rows[0][:2] for index in indices)
     notes.append(table.note(f"links, {'with the header ' + repr(table.rows[0]) if header else 'no header'}"))
@@ -27,6 +41,19 @@ def read_links(path: Path, indices: Indices, options: ReadOptions, notes: list[s
         table = table.leading([names.index("left"), names.index("right")])
     table = table.without_header() if header else table
     return resolve_links(table.columns("left id", "right id", allow_extra=True), indices, options, notes, table)
+
+
+def orient(pairs: Iterable[IdPair], indices: Indices) -> list[IdPair]:
+    """Statements of equality may point either way, so put first the end that is in the left graph."""
+
+    def own_id(uri: str, side: int) -> str:
+        spellings = uri, f"<{uri}>", unquote(uri.removeprefix(NAMESPACES[side]))
+        return next((spelling for spelling in spellings if spelling in indices[side]), uri)
+
+    def resolved(pair: IdPair) -> int:
+        return (pair[0] in indices[0]) + (pair[1] in indices[1])
+
+    return [max((own_id(x, 0), own_id(y, 1)), (own_id(y, 0), own_id(x, 1)), key=resolved) for x, y in pairs]
 
 
 def resolve_links(

@@ -4,9 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from geea_pyg.data import KGPair, entity_index
+from geea_pyg.io.files import read_text
 from geea_pyg.io.graphs import GraphRows
 from geea_pyg.io.links import resolve_links
-from geea_pyg.io.table import Table, read_text
+from geea_pyg.io.table import Table
 from geea_pyg.options import ReadOptions
 
 

@@ -6,21 +6,18 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 from typing import Self
 
-import charset_normalizer
-
 from geea_pyg.errors import InputError
+from geea_pyg.io.files import MAX_LINE_BYTES, check_line_length, format_of, read_text
 from geea_pyg.options import ReadOptions
 
-MAX_FILE_BYTES = 4 << 30
 _SEPARATORS = "\t,;|"
 _EXCEL_HINT = re.compile(r"sep=(.)(?=[\r\n])")
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
-_OTHER_FORMATS = {".nt", ".nq", ".ttl", ".rdf", ".owl", ".xml", ".json", ".jsonld", ".graphml", ".parquet"}
-_OTHER_FORMATS |= {".xlsx", ".xls", ".ods", ".gz", ".bz2", ".xz", ".zip"}
+_OTHER_FORMATS = {".xlsx", ".xls", ".ods", ".numbers", ".zip", ".tar", ".zst", ".7z"}
 
 
 @dataclass(frozen=True)
@@ -32,6 +29,15 @@ class Table:
     lines: list[int]
     encoding: str
     separator: str
+    named_columns: bool = False
+
+    def only(self, row: int) -> Self:
+        return replace(self, rows=[self.rows[row]], lines=[self.lines[row]])
+
+    def check_no_title(self) -> None:
+        counts = [sum(map(bool, row)) for row in self.rows[:5]]
+        if len(counts) > 2 and counts[0] == 1 and min(counts[-2:]) > 1:
+            raise self.error(0, f"{self.separator.join(self.rows[0])!r:.80} looks like a title; remove the line")
 
     def without_header(self) -> Self:
         return replace(self, rows=self.rows[1:], lines=self.lines[1:])
@@ -47,7 +53,8 @@ class Table:
         return InputError(message, self.path, self.lines[row])
 
     def note(self, reading: str) -> str:
-        return f"{self.path.name}: {reading} ({self.encoding}, separator {self.separator!r})"
+        form = "" if self.named_columns else f" ({self.encoding}, separator {self.separator!r})"
+        return f"{self.path.name}: {reading}{form}"
 
     def columns(self, *names: str, allow_extra: bool = False) -> list[list[str]]:
         """The rows, checked to hold exactly these columns with no cell empty, and cut to them."""
@@ -66,45 +73,24 @@ class Table:
         return [row[:width] for row in self.rows]
 
 
-def check_file_size(path: Path) -> None:
-    if path.is_file() and path.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"larger than {MAX_FILE_BYTES >> 30} GiB; split it into smaller files", path)
+def read_table(path: Path, options: ReadOptions, *, allow_empty: bool = False, quoted: bool = False) -> Table:
+    """Read a TSV or CSV file. Every cell is text, trimmed of the spaces around it.
 
-
-def read_text(path: Path, encoding: str | None = None) -> tuple[str, str]:
-    """A file's text and the encoding it was in."""
-    try:
-        check_file_size(path)
-        data = path.read_bytes()
-        if encoding:
-            return data.decode(encoding).removeprefix("\ufeff"), encoding
-    except OSError as error:
-        raise InputError(f"cannot be read ({error.strerror}); check the path", path) from error
-    except (UnicodeError, LookupError) as error:
-        raise InputError(f"cannot be read as {encoding} ({error}); check --encoding", path) from error
-    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if match is None:
-        raise InputError("not UTF-8, UTF-16 or cp1252 text; save it as UTF-8 or give --encoding", path)
-    return str(match).removeprefix("\ufeff"), match.encoding
-
-
-def read_table(path: Path, options: ReadOptions, *, allow_empty: bool = False) -> Table:
-    """Read a TSV or CSV file. Every cell is text, trimmed of the spaces around it."""
-    if path.suffix.lower() in _OTHER_FORMATS:
-        raise InputError(f"{path.suffix} files are not supported; save it as a TSV or CSV table", path)
+    ``quoted`` says that a TSV file follows the quoting rules of CSV.
+    """
+    if format_of(path) in _OTHER_FORMATS:
+        raise InputError(f"{format_of(path)} files are not supported; save it as a TSV or CSV table", path)
     text, encoding = read_text(path, options.encoding)
-    if text[:200].lstrip().lower().startswith(("<!doctype html", "<html")):
-        raise InputError("this is an HTML page, not a table; download the data again", path, 1)
+    check_line_length(text, path)
     hint = _EXCEL_HINT.match(text)
     text = text[hint.end() :] if hint else text
     separator = (options.separator or (hint and hint[1]) or _find_separator(text)).replace("\\t", "\t")
     if len(separator) != 1:
         raise InputError(f"the separator must be one character, got {separator!r}")
-    rows, lines = _split_tabs(text) if separator == "\t" else _split_csv(text, separator, path)
-    filled = list(map(any, rows))
+    rows, lines = _split_tabs(text) if separator == "\t" and not quoted else _split_csv(text, separator, path)
+    filled = [any(row) and not (len(row) == 1 and row[0].startswith("# ")) for row in rows]
     if not all(filled):
-        rows = [row for row, keep in zip(rows, filled, strict=True) if keep]
-        lines = [line for line, keep in zip(lines, filled, strict=True) if keep]
+        rows, lines = list(compress(rows, filled)), list(compress(lines, filled))
     if not rows and not allow_empty:
         raise InputError("the file is empty; give one that holds at least one row", path, 1)
     return Table(path, rows, list(lines), encoding, separator)
@@ -139,6 +125,7 @@ def _split_tabs(text: str) -> tuple[list[list[str]], Sequence[int]]:
 
 
 def _split_csv(text: str, separator: str, path: Path) -> tuple[list[list[str]], Sequence[int]]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
     rows, lines = [], [1]
     try:

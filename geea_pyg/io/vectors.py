@@ -14,7 +14,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from geea_pyg.errors import InputError
-from geea_pyg.io.table import check_file_size, read_text
+from geea_pyg.io.files import check_file_size, read_text
 
 _FORMS = "give one vector per id in a .npz, .safetensors, .json or .pkl file, or a .npz with 'ids' and 'vectors'"
 _DAMAGE = (ValueError, TypeError, LookupError, AttributeError, EOFError, OverflowError)

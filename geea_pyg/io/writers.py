@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from geea_pyg.data import replacing
 from geea_pyg.errors import InputError
 
 
@@ -29,6 +30,15 @@ def check_output_folder(folder: Path) -> None:
 
 def _nearest_existing(folder: Path) -> Path:
     return next(path for path in (folder, *folder.absolute().parents) if path.exists())
+
+
+@contextmanager
+def new_file(path: Path) -> Iterator[Path]:
+    """A staging file to fill, which becomes ``path`` only if the block ends well."""
+    if path.exists():
+        raise InputError("already exists, and is never overwritten; name a new file", path)
+    with replacing(path) as staged:
+        yield staged
 
 
 @contextmanager

@@ -38,6 +38,18 @@ class Trial:
         """The candidates of the held seeds' ends on one side."""
         return candidates[torch.isin(candidates.links[side], self.held[side])]
 
+    def cases(self, shares: tuple[float, float]) -> tuple[Tensor, Tensor, Tensor]:
+        """Probabilities, truths and weights that stand for pools with these dangling shares."""
+        scores, truths, weights = [], [], []
+        for side, share in enumerate(shares):
+            # Weights count matchable entities, of which both sides have equally many.
+            for candidates, case_weight in ((self.allowed, 0.5), (self.forbidden, 0.5 * share / (1 - share))):
+                rows = self.rows(candidates[candidates.score > _RELEVANT], side)
+                scores.append(rows.score)
+                truths.append(rows.among(self.held))
+                weights.append(torch.full_like(rows.score, case_weight))
+        return torch.cat(scores), torch.cat(truths).double(), torch.cat(weights)
+
 
 def _best_of(candidates: Candidates, side: int, entities: Tensor) -> Tensor:
     size = max(candidates.sizes[side], int(entities.max()) + 1)
@@ -63,15 +75,8 @@ class Calibration:
     """
 
     def __init__(self, trial: Trial, shares: tuple[float, float]) -> None:
-        scores, truths, weights = [], [], []
-        for side, share in enumerate(shares):
-            # Weights count matchable entities, of which both sides have equally many.
-            for candidates, case_weight in ((trial.allowed, 0.5), (trial.forbidden, 0.5 * share / (1 - share))):
-                rows = trial.rows(candidates[candidates.score > _RELEVANT], side)
-                scores.append(rows.score)
-                truths.append(rows.among(trial.held))
-                weights.append(torch.full_like(rows.score, case_weight))
-        x, truth, weight = self._basis(torch.cat(scores)), torch.cat(truths).double(), torch.cat(weights)
+        score, truth, weight = trial.cases(shares)
+        x = self._basis(score)
         self._log_slopes, self._shift = (
             x.new_zeros(x.size(1), requires_grad=True),
             x.new_zeros(1, requires_grad=True),

@@ -1,110 +1,45 @@
-"""Why a pair is likely or not, and which relations correspond, in the user's own labels."""
+"""Why a pair is likely or not, and which relations correspond."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from geea_pyg.data import ENTITY, Candidates, KGPair, entity_labels, local_names
+from geea_pyg.data import ENTITY, Candidates, KGPair, entity_labels, local_names, pair_key
+from geea_pyg.matching.evidence import Absence, Agreement, Correspondence, Entity, Explanation, Rival, Triple
 from geea_pyg.matching.refiner import Context, log_likelihood_ratio, weigh_witnesses
 from geea_pyg.matching.relations import SMOOTHING
 from geea_pyg.matching.rounds import ANCHOR_LOG_ODDS
+from geea_pyg.matching.value_explanation import ValueExplainer
 from geea_pyg.matching.view import GraphView
+from geea_pyg.ops import expand_ranges, find, pointers, segment_rank, top_rows
 
-_SHOWN = 8
 _WORTH_TELLING = 0.1
-Triple = tuple[str, str, str]
-
-
-class Entity(NamedTuple):
-    id: object
-    label: str
-
-    def __str__(self) -> str:
-        return self.label if self.label == str(self.id) else f"{self.label} [{self.id}]"
-
-
-class Agreement(NamedTuple):
-    """Two triples whose other ends are aligned with probability ``belief``; ``weight`` is in log-odds."""
-
-    left: Triple
-    right: Triple
-    belief: float
-    weight: float
-
-
-class Absence(NamedTuple):
-    """A triple on one ``side`` with no twin, although one is ``expected`` with this probability."""
-
-    side: str
-    triple: Triple
-    expected: float
-
-
-class Rival(NamedTuple):
-    left: Entity
-    right: Entity
-    probability: float
-
-
-class Correspondence(NamedTuple):
-    """A left relation that reappears as a right one: how often, and in what share of each one's chances."""
-
-    left: object
-    right: object
-    inverse: bool
-    matches: float
-    left_share: float
-    right_share: float
-
-
-@dataclass(frozen=True)
-class Explanation:
-    """The evidence on one pair. Print it to read it.
-
-    ``status`` is ``seed``, ``accepted``, ``not accepted`` or ``never a candidate``. ``channels`` holds cosines.
-    ``runner_up`` is the likeliest other pair that wants either entity.
-    """
-
-    left: Entity
-    right: Entity
-    probability: float
-    status: str
-    support: list[Agreement]
-    against: list[Absence]
-    channels: dict[str, float]
-    runner_up: Rival | None
-
-    def __str__(self) -> str:
-        def triple(parts: Triple) -> str:
-            return "{} --{}--> {}".format(*parts)
-
-        def section(title: str, lines: list[str]) -> list[str]:
-            more = [f"and {len(lines) - _SHOWN} more"] if len(lines) > _SHOWN else []
-            return [f"{title}:", *(f"  {line}" for line in lines[:_SHOWN] + more or ["nothing"])]
-
-        lines = [f"{self.left} = {self.right}", f"Probability {self.probability:.3f} ({self.status})"]
-        support = [f"+{a.weight:.1f}  {triple(a.left)}  |  {triple(a.right)}" for a in self.support]
-        against = [f"only {a.side}: {triple(a.triple)} (a twin is {a.expected:.0%} likely)" for a in self.against]
-        lines += section("For", support) + section("Against", against)
-        lines += [f"Similarity of {name}: {value:.2f}" for name, value in self.channels.items()]
-        rival = self.runner_up
-        lines.append(f"Runner-up: {rival.left} = {rival.right}, {rival.probability:.3f}" if rival else "No runner-up")
-        return "\n".join(lines)
 
 
 class Explainer:
-    """Reads the evidence off a finished alignment."""
+    """Reads the evidence off a finished alignment, which may have used ``names`` and ``attributes``."""
 
-    def __init__(self, pair: KGPair, seeds: Tensor, candidates: Candidates, similarities: Mapping[str, Tensor]) -> None:
+    def __init__(
+        self,
+        pair: KGPair,
+        seeds: Tensor,
+        candidates: Candidates,
+        similarities: Mapping[str, Tensor],
+        *,
+        names: bool = True,
+        attributes: bool = True,
+    ) -> None:
         self.pair, self.candidates, self.similarities = pair, candidates, similarities
         self.seeds = Candidates(seeds[0], seeds[1], candidates.score.new_ones(seeds.size(1)))
         likely = candidates[candidates.score > _WORTH_TELLING]
         log_odds = torch.cat([self.seeds.score, likely.score]).logit().clamp(max=ANCHOR_LOG_ODDS).float()
         left, right = torch.cat([seeds, likely.links], dim=1)
         self.context = Context((GraphView(pair.left), GraphView(pair.right)), Candidates(left, right, log_odds))
+        self.values = ValueExplainer(
+            pair, torch.cat([seeds, likely[likely.score > 0.5].links], dim=1), names, attributes
+        )
+        self._ids = [graph[ENTITY].ids for graph in pair.graphs]
         self._labels = [entity_labels(graph) for graph in pair.graphs]
         self._relations = [local_names(graph.relation_ids) for graph in pair.graphs]
 
@@ -115,19 +50,23 @@ class Explainer:
                 return int(row.right[row.score.argmax()])
         return None
 
-    def explain(self, left: int, right: int, accepted: Candidates) -> Explanation:
-        link = self.seeds.left.new_tensor([[left], [right]])
-        listed = self.candidates.among(link)
-        probability = float(self.candidates.score[listed].sum())
-        status = "not accepted" if listed.any() else "never a candidate"
-        if accepted.among(link).any():
-            status = "accepted"
-        elif self.seeds.among(link).any():
-            status, probability = "seed", 1.0
-        channels = {name: float(values[listed]) for name, values in self.similarities.items() if listed.any()}
-        support, against = self._triples(link)
-        ends = self._entity(0, left), self._entity(1, right)
-        return Explanation(*ends, probability, status, support, against, channels, self._runner_up(left, right))
+    def explain(self, links: Tensor, accepted: Candidates, most: int = 1000) -> list[Explanation]:
+        """The evidence on each of ``links``, with the ``most`` telling items of each kind."""
+        probability, status = torch.zeros_like(links[0], dtype=torch.double), torch.zeros_like(links[0])
+        for code, pairs in enumerate((self.candidates, accepted, self.seeds), 1):
+            hit, row = _locate(pairs, links)
+            probability[hit], status[hit] = pairs.score[row].double(), code
+        channels: list[dict[str, float]] = [{} for _ in links[0]]
+        hit, row = _locate(self.candidates, links)
+        for name, cosines in self.similarities.items():
+            for at, value in zip(hit.tolist(), cosines[row].tolist(), strict=True):
+                channels[at][name] = value
+        ends = ([self._entity(side, entity) for entity in links[side].tolist()] for side in (0, 1))
+        statuses = [("never a candidate", "not accepted", "accepted", "seed")[code] for code in status.tolist()]
+        triples, values = self._triples(links, most), self.values.compare(links, most)
+        return list(
+            map(Explanation, *ends, probability.tolist(), statuses, *triples, channels, self._rivals(links), *values)
+        )
 
     def correspondences(self) -> list[Correspondence]:
         """Pairs of relations that met at least twice and in 5% of the rarer one's chances, commonest first."""
@@ -159,44 +98,60 @@ class Explainer:
         ]
         return [Candidates(cells[side], cells[1 - side], shares[side]) for side in (0, 1)]
 
-    def _triples(self, link: Tensor) -> tuple[list[Agreement], list[Absence]]:
+    def _triples(self, links: Tensor, most: int) -> tuple[list[list[Agreement]], list[list[Absence]]]:
         context = self.context
-        found = context.find_witnesses(link[0], link[1])
-        belief = context.beliefs.score[found.belief]
-        own = context.beliefs.score[context.beliefs.among(link)].sum().unsqueeze(0)
+        found = context.find_witnesses(links[0], links[1])
+        belief, (hit, row) = context.beliefs.score[found.belief], _locate(context.beliefs, links)
+        own = belief.new_zeros(links.size(1)).index_copy_(0, hit, context.beliefs.score[row])
         weight = log_likelihood_ratio(belief, weigh_witnesses(context, found, own))
         relations = (view.relation[arc] for view, arc in zip(context.views, found.arcs, strict=True))
-        agreement = context.relations.agreement(*relations)
-        support = []
-        for witness in weight.argsort(descending=True).tolist():
-            best = agreement.where(found.of == witness, -1).argmax()
-            triples = self._triple(0, int(found.arcs[0][best])), self._triple(1, int(found.arcs[1][best]))
-            support.append(Agreement(*triples, float(belief[witness]), float(weight[witness])))
-        against = []
+        best = (segment_rank(context.relations.agreement(*relations), found.of) == 0).nonzero()[:, 0]
+        shown = top_rows(weight, found.pair, most)
+        spelt = (self._spell(side, found.arcs[side][best[shown]]) for side in (0, 1))
+        support: list[list[Agreement]] = [[] for _ in own]
+        items = map(Agreement, *spelt, belief[shown].tolist(), weight[shown].tolist())
+        for at, item in zip(found.pair[shown].tolist(), items, strict=True):
+            support[at].append(item)
+        against: list[list[Absence]] = [[] for _ in own]
         for side, view in enumerate(context.views):
-            edges = (view.source == link[side]).nonzero()[:, 0]
-            edges = edges[~torch.isin(edges, found.edges[side])]
-            expected = 1 - (-context.relations.sides[side].surprise[edges]).exp()
-            for arc, chance in zip(view.arc_pointer[edges].tolist(), expected.tolist(), strict=True):
-                if chance > _WORTH_TELLING:
-                    against.append(Absence(("left", "right")[side], self._triple(side, arc), chance))
-        return support, sorted(against, key=lambda absence: -absence.expected)
+            pair, edge = expand_ranges(pointers(view.source, view.size), links[side])
+            expected = 1 - (-context.relations.sides[side].surprise[edge]).exp()
+            expected *= ~torch.isin(pair_key(pair, edge), pair_key(found.pair, found.edges[side]))
+            shown = top_rows(expected, pair, most)
+            shown = shown[expected[shown] > _WORTH_TELLING]
+            columns = pair[shown].tolist(), self._spell(side, view.arc_pointer[edge[shown]]), expected[shown].tolist()
+            for at, triple, chance in zip(*columns, strict=True):
+                against[at].append(Absence(("left", "right")[side], triple, chance))
+        return support, [sorted(items, key=lambda absence: -absence.expected)[:most] for items in against]
 
-    def _runner_up(self, left: int, right: int) -> Rival | None:
+    def _rivals(self, links: Tensor) -> list[Rival | None]:
+        rivals: list[Rival | None] = [None] * links.size(1)
         for pairs in (self.seeds, self.candidates):
-            if len(rivals := pairs[(pairs.left == left) != (pairs.right == right)]):
-                best = rivals.score.argmax()
-                ends = self._entity(0, int(rivals.left[best])), self._entity(1, int(rivals.right[best]))
-                return Rival(*ends, float(rivals.score[best]))
-        return None
+            for side, size in enumerate(self.pair.sizes):
+                near = pairs[torch.bincount(links[side], minlength=size)[pairs.links[side]] > 0]
+                near = near[near.links[side].argsort(stable=True)]
+                at, row = expand_ranges(pointers(near.links[side], size), links[side])
+                other = near.links[1 - side][row] != links[1 - side][at]
+                at, near = at[other], near[row[other]]
+                best = top_rows(near.score, at, 1)
+                for place, x, y, p in zip(*(c[best].tolist() for c in (at, *near.links, near.score)), strict=True):
+                    if (known := rivals[place]) is None or p > known.probability:
+                        rivals[place] = Rival(self._entity(0, x), self._entity(1, y), p)
+        return rivals
 
     def _entity(self, side: int, row: int) -> Entity:
-        return Entity(self.pair.graphs[side][ENTITY].ids[row], self._labels[side][row])
+        return Entity(self._ids[side][row], self._labels[side][row])
 
-    def _triple(self, side: int, arc: int) -> Triple:
-        view, labels = self.context.views[side], self._labels[side]
-        relation, inverse = divmod(int(view.relation[arc]), 2)
-        head, tail = labels[int(view.head[arc])], labels[int(view.tail[arc])]
-        return (
-            (tail, self._relations[side][relation], head) if inverse else (head, self._relations[side][relation], tail)
-        )
+    def _spell(self, side: int, arcs: Tensor) -> list[Triple]:
+        view, labels, relations = self.context.views[side], self._labels[side], self._relations[side]
+        inverse, head, tail = view.relation[arcs] % 2 == 1, view.head[arcs], view.tail[arcs]
+        columns = torch.stack([tail.where(inverse, head), view.relation[arcs] // 2, head.where(inverse, tail)], dim=1)
+        return [(labels[h], relations[r], labels[t]) for h, r, t in columns.tolist()]
+
+
+def _locate(pairs: Candidates, links: Tensor) -> tuple[Tensor, Tensor]:
+    """Which of the links are among the pairs, and where."""
+    rows = torch.isin(pairs.left, links[0]).nonzero()[:, 0]
+    keys, order = pair_key(pairs.left[rows], pairs.right[rows]).sort()
+    hit, place = find(keys, pair_key(links[0], links[1]))
+    return hit, rows[order[place]]

@@ -1,5 +1,6 @@
-"""New candidate pairs for the entities that are still open, as pair keys."""
+"""New candidate pairs for the entities that are still open, as pair keys. Each rank returns its share."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
@@ -9,9 +10,10 @@ from torch import Tensor
 from geea_pyg.data import Candidates, pair_key, split_key
 from geea_pyg.matching.relations import RelationModel
 from geea_pyg.matching.view import GraphView, Views
-from geea_pyg.ops import clustered_top_k, expand_ranges, pointers, segment_rank, segment_sum
+from geea_pyg.ops import clustered_top_k, expand_ranges, gathered, own_share, pointers, ranks, segment_rank, segment_sum
 
-_PAIRS_PER_ENTITY = 100
+_PAIRS_PER_ENTITY, _PAIRS_PER_CHUNK = 100, 1 << 22
+_SALTS = 65_521
 
 
 class _Fans(NamedTuple):
@@ -49,12 +51,24 @@ def propose_by_join(
     order = _jitter(weight).argsort(descending=True)
     order = order[cost[order].cumsum(0) <= _PAIRS_PER_ENTITY * (views[0].size + views[1].size) // 2]
     crossing, head_a = expand_ranges(a.pointer, fan_a[order])
-    row, head_b = expand_ranges(b.pointer, fan_b[order][crossing])
-    key, slot = pair_key(a.heads[head_a][row], b.heads[head_b]).unique(return_inverse=True)
-    score = _jitter(segment_sum((2000 * weight[order]).log1p()[crossing][row], slot, len(key)))
-    left, right = split_key(key)
-    best_for_left = segment_rank(score * ((views[1].degree + 3) ** -0.25)[right], left) < k
-    return key[best_for_left | (segment_rank(score * ((views[0].degree + 3) ** -0.25)[left], right) < k)]
+    left, by_left = a.heads[head_a].sort(stable=True)
+    fan, weight = fan_b[order][crossing[by_left]], (2000 * weight[order]).log1p()[crossing[by_left]]
+    # Whole left entities go into a chunk, so that their scores are complete.
+    chunk = segment_sum(b.size[fan], left, views[0].size).cumsum(0)[left] // _PAIRS_PER_CHUNK
+    chunks = torch.arange(len(left), device=left.device).split(torch.bincount(chunk, minlength=ranks()).tolist())
+    damping, salt = [(view.degree + 3) ** -0.25 for view in views], torch.rand(_SALTS, device=left.device)
+    keys, contenders, scores = [left[:0]], [left[:0]], [weight[:0]]
+    for rows in chunks[own_share(len(chunks))]:
+        row, head_b = expand_ranges(b.pointer, fan[rows])
+        key, slot = pair_key(left[rows][row], b.heads[head_b]).unique(return_inverse=True)
+        score = segment_sum(weight[rows][row], slot, len(key)) * (1 + 1e-3 * salt[key % _SALTS])
+        x, y = split_key(key)
+        keys.append(key[segment_rank(score * damping[1][y], x) < k])
+        best = segment_rank(score.mul_(damping[0][x]), y) < k
+        contenders.append(key[best])
+        scores.append(score[best])
+    key, score = gathered(torch.cat(contenders)), gathered(torch.cat(scores))
+    return torch.cat([*keys, key[segment_rank(score, split_key(key)[1]) < k]])
 
 
 def _jitter(score: Tensor) -> Tensor:
@@ -62,11 +76,13 @@ def _jitter(score: Tensor) -> Tensor:
     return score * (1 + 1e-3 * torch.rand_like(score))
 
 
-def propose_by_search(vectors: list[Tensor], open_left: Tensor, open_right: Tensor, side: int, k: int) -> Tensor:
-    """For each open entity of one ``side``, the ``k`` open entities of the other with the closest vectors."""
+def propose_by_search(
+    vectors: Callable[[int, Tensor], Tensor], open_left: Tensor, open_right: Tensor, side: int, k: int
+) -> Tensor:
+    """For each open entity of one ``side``, the ``k`` open entities of the other with the closest ``vectors``."""
     rows = [is_open.nonzero()[:, 0] for is_open in (open_left, open_right)]
-    queries, keys = rows[side], rows[1 - side]
+    queries, keys = rows[side][own_share(len(rows[side]))], rows[1 - side]
     keys = keys[torch.randperm(len(keys), device=keys.device)]
-    score, nearest = clustered_top_k(vectors[side][queries], vectors[1 - side][keys], k)
+    score, nearest = clustered_top_k(vectors(side, queries), vectors(1 - side, keys), k)
     ends = queries.unsqueeze(1), keys[nearest]
     return pair_key(ends[side], ends[1 - side])[score > 0]

@@ -8,12 +8,15 @@ import torch
 from torch import Tensor
 from tqdm.auto import tqdm
 
-from geea_pyg.data import ATTRIBUTES, Candidates, KGPair, complement, divide_links, pair_key, split_key
-from geea_pyg.matching.calibration import Calibration, Trial, dangling_shares, within_one
-from geea_pyg.matching.channels import Channel, beats_chance
+from geea_pyg.data import ATTRIBUTES, Answers, Candidates, KGPair, Split, blank_mask, divide_links, pair_key, split_key
+from geea_pyg.errors import InputError
+from geea_pyg.matching.calibration import MIN_SEEDS_TO_ESTIMATE, Calibration, Trial, dangling_shares, within_one
+from geea_pyg.matching.channels import Channel, Source, beats_chance
 from geea_pyg.matching.profiles import describe
 from geea_pyg.matching.rounds import Roles, Rounds
 from geea_pyg.matching.twins import count_twins
+from geea_pyg.matching.value_channel import ValueChannel
+from geea_pyg.matching.values import Values, collect_cells
 from geea_pyg.matching.view import GraphView
 from geea_pyg.ops import segment_rank, segment_sum
 
@@ -23,7 +26,8 @@ _GROWTH_TO_GO_ON = 1.03
 _MIN_SEEDS_TO_REFUSE = 4
 _SURE_LOG_ODDS = 2.0
 # A chain locks in a few errors early on. Another, started afresh with other seeds held out, makes different ones.
-_CHAINS = 2
+_CHAINS, _MOST_FOR_CHAINS = 2, 100_000
+_TRUSTED = 0.3
 
 
 @dataclass(frozen=True)
@@ -31,13 +35,14 @@ class SeedRoles:
     """Seeds by job: ``anchors`` start the beliefs, ``fitting`` ones train the scorer, ``trial`` ones calibrate.
 
     An encoder whose embeddings are a channel may have trained on the anchors only, and not on the last
-    ``spare`` of them.
+    ``spare`` of them. A ``self_taught`` scorer learns from its own beliefs, and all seeds are anchors.
     """
 
     anchors: Tensor
     fitting: Tensor
     trial: Tensor
     spare: int = 0
+    self_taught: bool = False
 
     @property
     def seeds(self) -> Tensor:
@@ -73,6 +78,7 @@ class Refinement:
     Attributes:
         candidates: pairs within the pools, with their probabilities.
         similarities: per channel that was used, each candidate's cosine.
+        roles: the seeds' jobs as they were carried out.
         trial: how the calibration seeds fared, calibrated alike; None if there were none.
         recovered: how many of those seeds ranked first.
         has_signal: false if that is no more than guessing would give; all probabilities are then near zero.
@@ -82,6 +88,7 @@ class Refinement:
     candidates: Candidates
     similarities: dict[str, Tensor]
     rounds: int
+    roles: SeedRoles
     trial: Trial | None = None
     recovered: int = 0
     has_signal: bool = True
@@ -95,21 +102,22 @@ def refine_pairs(
     embeddings: Mapping[str, tuple[Tensor, Tensor]] | None = None,
     pools: tuple[Tensor, Tensor] | None = None,
     *,
+    names: bool = False,
     attributes: bool = True,
     progress: bool = False,
 ) -> Refinement:
-    """Calibrated candidate pairs from structure, attribute keys and any number of embedding channels.
+    """Calibrated candidate pairs from structure, names, attributes and any number of embedding channels.
 
     ``pools`` are the entities to link, by default all that are no seeds. ``pair.links`` is never read.
     """
     seeds = roles.seeds
-    pools = pools or (complement(seeds[0], pair.sizes[0]), complement(seeds[1], pair.sizes[1]))
-    rounds = _prepare(pair, roles, embeddings or {}, pools, attributes)
+    pools = pools or pair.pools(Split(seeds, seeds[:, :0], seeds[:, :0]))
+    rounds, roles = _prepare(pair, roles, embeddings or {}, pools, names, attributes)
     views, channels = rounds.views, rounds.channels
     has_trial = bool(roles.trial.size(1) and min(map(len, pools)))
     allowed, forbidden, answers, length = [], [], [], 0
     with tqdm(desc="refining", unit="round", disable=None if progress else True) as bar:
-        for chain in roles.rotations(_CHAINS):
+        for chain in roles.rotations(_CHAINS if sum(pair.sizes) <= _MOST_FOR_CHAINS else 1):
             state, learned = _learn(rounds, chain, bar)
             # The trial seeds are still unknown here, so that they fare exactly as the real unknowns do.
             final = Roles(torch.cat([chain.anchors, chain.fitting], dim=1), seeds[:, :0], seeds[:, :0])
@@ -119,7 +127,7 @@ def refine_pairs(
                 forbidden += _finish(rounds, state, replace(final, forbidden=roles.trial), learned, bar)
                 answers += _finish(rounds, allowed[-1], replace(final, anchors=seeds), learned + _FINAL_ROUNDS, bar)
             length += learned + _FINAL_ROUNDS * (1 + has_trial)
-    refinement = Refinement(_mean(answers), {}, length)
+    refinement = Refinement(_mean(answers), {}, length, roles)
     if has_trial:
         refinement = _calibrate(refinement, Trial(roles.trial, _mean(allowed), _mean(forbidden)), pools)
 
@@ -129,10 +137,11 @@ def refine_pairs(
     for side, graph in enumerate(pair.graphs):
         everyone = torch.arange(pair.sizes[side], device=seeds.device)
         marks = [(seeds[side], seeds[1 - side]), (everyone, in_pool[side].long())]
-        marks += [(everyone, channel.fingerprints(side)) for channel in channels]
+        marks += [channel.marks(side) for channel in channels]
         marks += [tuple(graph[ATTRIBUTES].edge_index)] if attributes else []
         twins = count_twins(views[side], marks, in_pool[side])
         found = found.with_score(found.score.minimum(1 / twins[found.links[side]].double()))
+    found = _as_answered(found, pair.answers)
     similarities = {channel.name: channel.similarity(found.left, found.right) for channel in channels}
     return replace(refinement, candidates=found, similarities=similarities)
 
@@ -144,6 +153,7 @@ def guess_links(
     embeddings: Mapping[str, tuple[Tensor, Tensor]],
     pools: tuple[Tensor, Tensor],
     *,
+    names: bool = False,
     attributes: bool = True,
     progress: bool = False,
 ) -> Tensor:
@@ -152,7 +162,7 @@ def guess_links(
     Held-out seeds are guessed like any other pair, so an encoder that learns from these may still be a channel.
     """
     with tqdm(desc="guessing", unit="round", disable=None if progress else True) as bar:
-        state, _ = _learn(_prepare(pair, roles, embeddings, pools, attributes), roles, bar)
+        state, _ = _learn(*_prepare(pair, roles, embeddings, pools, names, attributes), bar)
     return state[state.score > _SURE_LOG_ODDS].links
 
 
@@ -161,13 +171,36 @@ def _prepare(
     roles: SeedRoles,
     embeddings: Mapping[str, tuple[Tensor, Tensor]],
     pools: tuple[Tensor, Tensor],
+    names: bool,
     attributes: bool,
-) -> Rounds:
+) -> tuple[Rounds, SeedRoles]:
     views, held = (GraphView(pair.left), GraphView(pair.right)), torch.cat([roles.fitting, roles.trial], dim=1)
     searched = torch.cat([pools[0], held[0]]), torch.cat([pools[1], held[1]])
-    channels = [Channel(name, z, views, searched, roles.fitting) for name, z in embeddings.items()]
+    channels: list[Source] = [Channel(name, z, views, searched, roles.fitting) for name, z in embeddings.items()]
+    cells = [collect_cells(graph, names, attributes) for graph in pair.graphs]
+    if all(len(side.entity) for side in cells):
+        left, right = (blank_mask(graph).nonzero()[:, 0] for graph in pair.graphs)
+        has_values = attributes and any(graph[ATTRIBUTES].literal.any() for graph in pair.graphs)
+        name = "values" if has_values else "spelling" if "names" in embeddings else "names"
+        values = ValueChannel(name, Values(cells), views, [searched, (left, right)], roles.anchors, roles.fitting)
+        channels.append(values)
+        # A few seeds teach the scorer less than many distinctive values do, and can validate nothing.
+        is_telling = values.trust > _TRUSTED and values.starters.size(1) > roles.fitting.size(1)
+        if is_telling and roles.trial.size(1) < MIN_SEEDS_TO_ESTIMATE:
+            roles = SeedRoles(roles.seeds, held[:, :0], held[:, :0], self_taught=True)
+    channels = [channel for channel in channels if channel.is_useful]
+    if not (roles.seeds.size(1) or channels or pair.answers.yes.size(1)):
+        raise InputError(
+            "there is nothing to start from: no seeds, and no names or values in both graphs. Give some seed links "
+            "(--links), or add names or attributes. If equal ids mean the same thing, say --seed-same-ids"
+        )
     profiles = [describe(graph, view, attributes) for graph, view in zip(pair.graphs, views, strict=True)]
-    return Rounds(views, profiles, [c for c in channels if c.is_useful], _masks(searched, pair.sizes))
+    return Rounds(views, profiles, channels, _masks(searched, pair.sizes), pair.answers), roles
+
+
+def _as_answered(found: Candidates, answers: Answers) -> Candidates:
+    refuted = found.among(answers.no) | torch.isin(found.left, answers.yes[0]) | torch.isin(found.right, answers.yes[1])
+    return found.with_score(found.score.masked_fill(refuted, 0).masked_fill(found.among(answers.yes), 1))
 
 
 def _masks(rows: Sequence[Tensor], sizes: Sequence[int]) -> list[Tensor]:
@@ -179,7 +212,7 @@ def _learn(rounds: Rounds, roles: SeedRoles, bar: tqdm) -> tuple[Candidates, int
     none = roles.anchors[:, :0]
     state, record = Candidates(none[0], none[1], none[0].float()), 0.0
     for number in range(_MAX_ROUNDS):
-        state = rounds.run(state, Roles(roles.anchors, roles.fitting, none), number)
+        state = rounds.run(state, Roles(roles.anchors, roles.fitting, none, roles.self_taught), number)
         bar.update()
         confident = float(state.score.sigmoid().square().sum())
         if number + 1 >= _MIN_ROUNDS and confident <= _GROWTH_TO_GO_ON * record:

@@ -1,22 +1,23 @@
 """One round of refinement: from beliefs to candidates, evidence and better beliefs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from geea_pyg.data import Candidates, pair_key, split_key
-from geea_pyg.matching.balance import propagate_beliefs
-from geea_pyg.matching.channels import Channel
+from geea_pyg.data import Answers, Candidates, pair_key, split_key
+from geea_pyg.matching.assignment import greedy_assignment
+from geea_pyg.matching.balance import Balance, propagate_beliefs
+from geea_pyg.matching.channels import Source
 from geea_pyg.matching.diffusion import Surroundings, diffuse
 from geea_pyg.matching.profiles import correlate
 from geea_pyg.matching.proposals import propose_by_join, propose_by_search
 from geea_pyg.matching.refiner import Context, PairRefiner
 from geea_pyg.matching.scorer import Evidence, PairScorer
 from geea_pyg.matching.view import Views
-from geea_pyg.ops import edge_dot, find, segment_max, segment_rank, sort_edges
+from geea_pyg.ops import agreed, edge_dot, find, gathered, own_share, segment_max, segment_rank, sort_edges
 
 ANCHOR_LOG_ODDS = 50.0
 # In log-odds: a pair is a belief above 3%, settles its ends above 95%, and stays a candidate above 0.3%.
@@ -24,6 +25,8 @@ _BELIEVED, _SETTLED, _POSSIBLE = -3.5, 3.0, -5.8
 _KEPT_RIVALS = 4
 _KEY_CHANNELS = 256
 _JOIN_CANDIDATES, _SEARCH_CANDIDATES = 12, 10
+_PAIRS_PER_CHUNK = 1 << 19
+_MOST_FITTING = 1500
 
 
 @dataclass(frozen=True)
@@ -34,11 +37,13 @@ class Roles:
         anchors: links taken as true.
         fitting: links that the scorer learns from; they are no anchors.
         forbidden: links that may not become candidates, which leaves both their ends dangling.
+        self_taught: the scorer learns from a sample of the beliefs instead.
     """
 
     anchors: Tensor
     fitting: Tensor
     forbidden: Tensor
+    self_taught: bool = False
 
 
 class Rounds:
@@ -47,15 +52,18 @@ class Rounds:
     Args:
         in_pool: per side, a mask of the entities that may be linked. Entities outside it are still matched
             with each other, because they are evidence for the ones inside.
+        answers: reviewed pairs, which stay candidates with a fixed score.
     """
 
     def __init__(
         self,
         views: Views,
         profiles: Sequence[Mapping[str, Tensor]],
-        channels: Sequence[Channel],
+        channels: Sequence[Source],
         in_pool: Sequence[Tensor],
+        answers: Answers,
     ) -> None:
+        self.answers = answers
         self.views, self.profiles, self.channels, self.in_pool = views, profiles, channels, in_pool
         self.refiner = PairRefiner()
         self.scorer: PairScorer | None = None
@@ -66,6 +74,8 @@ class Rounds:
             torch.bincount(ends, minlength=view.size) == 0 for ends, view in zip(roles.anchors, self.views, strict=True)
         ]
         state = state[free[0][state.left] & free[1][state.right] & ~state.among(roles.forbidden)]
+        if roles.self_taught:
+            roles = replace(roles, fitting=self._sample(state))
         believed = state[state.score > _BELIEVED]
         certain = believed.score.new_full((roles.anchors.size(1),), ANCHOR_LOG_ODDS)
         left, right = torch.cat([roles.anchors, believed.links], dim=1)
@@ -80,12 +90,24 @@ class Rounds:
         evidence = self._gather(pairs, context, around, kinds)
 
         scorer = self.scorer = self.scorer or PairScorer(evidence)
-        if roles.fitting.size(1) and len(pairs):
-            for _ in range(1 if number else 2):
-                balance = propagate_beliefs(pairs.with_score(scorer(evidence)))
-                shares = self._dangling_shares(pairs.with_score(balance.log_odds.sigmoid()), roles.fitting, free)
-                scorer.fit(evidence, pairs, balance, roles.fitting, shares, pace=max(0.8 ** (number + 0.5), 0.3))
-        return pairs.with_score(propagate_beliefs(pairs.with_score(scorer(evidence))).log_odds)
+        yes, no = pairs.among(self.answers.yes), pairs.among(self.answers.no)
+
+        def balanced() -> Balance:
+            score = scorer(evidence).masked_fill_(yes, 2 * ANCHOR_LOG_ODDS).masked_fill_(no, -ANCHOR_LOG_ODDS)
+            return propagate_beliefs(pairs.with_score(agreed(score)))
+
+        for _ in range((1 if number else 2) if roles.fitting.size(1) and len(pairs) else 0):
+            balance = balanced()
+            shares = self._dangling_shares(pairs.with_score(balance.log_odds.sigmoid()), roles, free)
+            scorer.fit(evidence, pairs, balance, roles.fitting, shares, pace=max(0.8 ** (number + 0.5), 0.3))
+        return pairs.with_score(agreed(balanced().log_odds))
+
+    def _sample(self, state: Candidates) -> Tensor:
+        """One-to-one links in the pools, each drawn by its probability, and all that a person confirmed."""
+        drawn = state[(state.score.sigmoid() > torch.rand_like(state.score)) & self.in_pool[0][state.left]]
+        drawn = greedy_assignment(drawn)
+        chosen = torch.rand_like(drawn.score) < _MOST_FITTING / max(len(drawn), 1)
+        return drawn[chosen | drawn.among(self.answers.yes)].links
 
     def _propose(
         self,
@@ -103,9 +125,15 @@ class Rounds:
             # Fitting seeds keep searching, or the scorer would not see the rivals that a dangling entity finds.
             is_open.append((free[side] & (best < _SETTLED)).index_fill_(0, roles.fitting[side], True))
             keep |= segment_rank(state.score + 1e-3 * torch.rand_like(state.score), entity) < _KEPT_RIVALS
-        keys = [pair_key(state.left, state.right)[keep]]
-        keys += [channel.proposals(is_open[0], is_open[1]) for channel in self.channels]
-        vectors = [torch.cat([F.normalize(a.near + a.middle), 0.8 * k], 1) for a, k in zip(around, kinds, strict=True)]
+        known = [pair_key(state.left, state.right)[keep]]
+        known += [channel.proposals(is_open[0], is_open[1]) for channel in self.channels]
+        known += [pair_key(x, y)[free[0][x] & free[1][y]] for x, y in (self.answers.yes, self.answers.no)]
+        keys = [part[own_share(len(part))] for part in known]
+
+        def vectors(side: int, rows: Tensor) -> Tensor:
+            near = F.normalize(around[side].near[rows].add_(around[side].middle[rows]))
+            return torch.cat([near, kinds[side][rows].mul_(0.8)], dim=1)
+
         for inside in (True, False):
             left, right = (mask & (pool == inside) for mask, pool in zip(is_open, self.in_pool, strict=True))
             if left.any() and right.any():
@@ -114,7 +142,7 @@ class Rounds:
                 )
                 # Candidates carry over, so the sides can take turns to search.
                 keys.append(propose_by_search(vectors, left, right, number % 2, _SEARCH_CANDIDATES))
-        key = torch.cat(keys).unique()
+        key = gathered(torch.cat(keys)).unique()
         left, right = split_key(key)
         allowed = self.in_pool[0][left] == self.in_pool[1][right]
         return key[allowed & ~torch.isin(key, pair_key(roles.forbidden[0], roles.forbidden[1]))]
@@ -122,8 +150,6 @@ class Rounds:
     def _gather(
         self, pairs: Candidates, context: Context, around: Sequence[Surroundings], kinds: Sequence[Tensor]
     ) -> Evidence:
-        features, prior = self.refiner(context, pairs)
-        edges, _ = sort_edges(pairs.right, pairs.left, (self.views[1].size, self.views[0].size))
         a, b = around
         compared = {
             "near": (a.near, b.near),
@@ -136,21 +162,38 @@ class Rounds:
         if all("keys" in profile for profile in self.profiles):
             left_keys, right_keys = (profile["keys"] for profile in self.profiles)
             compared["keys"] = correlate(left_keys, right_keys, context.beliefs, _KEY_CHANNELS)
+        own = pairs[own_share(len(pairs))]
+        whole: Evidence | None = None
+        for start in range(0, max(len(own), 1), _PAIRS_PER_CHUNK):
+            rows = slice(start, start + _PAIRS_PER_CHUNK)
+            features, prior = self._weigh(own[rows], context, compared)
+            whole = whole or Evidence(
+                prior.new_empty(len(own), len(features), dtype=torch.half), prior.new_empty(len(own))
+            )
+            whole.features[rows], whole.prior[rows] = torch.stack(list(features.values())).T, prior
+        assert whole is not None
+        return Evidence(*map(gathered, whole))
+
+    def _weigh(
+        self, pairs: Candidates, context: Context, compared: Mapping[str, tuple[Tensor, Tensor]]
+    ) -> tuple[dict[str, Tensor], Tensor]:
+        features, prior = self.refiner(context, pairs)
+        edges, _ = sort_edges(pairs.right, pairs.left, (self.views[1].size, self.views[0].size))
         features |= {name: 2 * edge_dot(right, left, edges) for name, (left, right) in compared.items()}
         prior = prior + 2 * features["kind"] + features["middle"] - 9
         for channel in self.channels:
             channel_features, channel_prior = channel.evidence(pairs.left, pairs.right)
             features |= channel_features
             prior += channel_prior
-        return Evidence(torch.stack(list(features.values())).T, prior)
+        return features, prior
 
-    def _dangling_shares(self, found: Candidates, held: Tensor, free: Sequence[Tensor]) -> tuple[float, float]:
+    def _dangling_shares(self, found: Candidates, roles: Roles, free: Sequence[Tensor]) -> tuple[float, float]:
         """Held seeds all have a counterpart; by as much as the pool is less sure than they are, it has none.
 
         This errs low while little is known, which is what lets beliefs spread from very few seeds.
         """
         sureness = segment_max(found.score, found.left, self.views[0].size).square() * self.in_pool[0]
-        matchable = sureness.sum() / sureness[held[0]].mean().clamp(min=1e-9)
+        matchable = sureness.sum() / sureness[roles.fitting[0]].mean().clamp(min=1e-9)
         shares = [
             float((1 - matchable / (f & pool).sum()).clamp(0.02, 0.98))
             for f, pool in zip(free, self.in_pool, strict=True)

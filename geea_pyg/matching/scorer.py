@@ -19,7 +19,7 @@ _FULL_TRUST_SEEDS = 40
 
 
 class Evidence(NamedTuple):
-    """Per candidate pair: ``features`` ``[n, f]``, and the log-odds that fixed formulas give it."""
+    """Per candidate pair: ``features`` ``[n, f]`` in half precision, and the log-odds that fixed formulas give it."""
 
     features: Tensor
     prior: Tensor
@@ -30,7 +30,7 @@ class PairScorer(Module):
 
     def __init__(self, example: Evidence) -> None:
         super().__init__()
-        features = example.features
+        features = example.features[:: 1 + len(example.prior) // 1_000_000].float()
         self.mean = features.mean(0).nan_to_num()
         self.scale = (features - self.mean).square().mean(0).nan_to_num().sqrt() + 0.2
         width, device = features.size(1), features.device
@@ -42,7 +42,7 @@ class PairScorer(Module):
         self._optimizer = torch.optim.AdamW(self.parameters(), weight_decay=0.05, fused=True)
 
     def forward(self, evidence: Evidence) -> Tensor:
-        blocks = ((block - self.mean) / self.scale for block in evidence.features.split(1 << 15))
+        blocks = ((block.float() - self.mean) / self.scale for block in evidence.features.split(1 << 14))
         return evidence.prior + torch.cat([self.direct(x) + 2 * self.deep(x) for x in blocks])[:, 0]
 
     @torch.enable_grad()
@@ -62,7 +62,7 @@ class PairScorer(Module):
         ``pace`` scales the learning rate.
         """
         near = torch.isin(pairs.left, held[0]) | torch.isin(pairs.right, held[1])
-        evidence, pairs = Evidence(evidence.features[near], evidence.prior[near]), pairs[near]
+        evidence, pairs = Evidence(evidence.features[near].float(), evidence.prior[near]), pairs[near]
         true, count = pairs.among(held), held.size(1)
         choices = []
         for side, share in enumerate(dangling):

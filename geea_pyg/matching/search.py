@@ -1,10 +1,27 @@
 """Candidates from embeddings, and scores that weigh each against its rivals."""
 
+from collections.abc import Callable
+from functools import partial
+
 import torch
 from torch import Tensor
 
 from geea_pyg.data import Candidates, pair_key, split_key
-from geea_pyg.ops import Metric, csls, segment_logsumexp, segment_rank, segment_sum, top_k
+from geea_pyg.ops import (
+    Metric,
+    clustered_top_k,
+    csls,
+    gathered,
+    own_share,
+    segment_logsumexp,
+    segment_rank,
+    segment_sum,
+    top_k,
+)
+
+EXACT_PAIRS = 20_000**2
+_PROBES = 12
+_Search = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
 
 
 def nearest_candidates(
@@ -20,14 +37,24 @@ def nearest_candidates(
     reranked.
     """
     rows, columns = pools or (torch.arange(len(z), device=z.device) for z in (left, right))
-    left, right = left[rows], right[columns]
-    forward, best_right = top_k(left, right, k, metric, shortlist=2 * k)
-    backward, best_left = top_k(right, left, k, metric, shortlist=2 * k)
+    return _both_ways(left, right, rows, columns, partial(top_k, k=k, metric=metric, shortlist=2 * k))
+
+
+def close_candidates(left: Tensor, right: Tensor, pools: tuple[Tensor, Tensor], k: int) -> Candidates:
+    """:func:`nearest_candidates` for unit vectors: exact up to ``EXACT_PAIRS``, and beyond by clusters."""
+    if len(pools[0]) * len(pools[1]) <= EXACT_PAIRS:
+        return _both_ways(left, right, *pools, partial(top_k, k=k, metric="dot"))
+    return _both_ways(left, right, *pools, partial(clustered_top_k, k=k, probes=_PROBES))
+
+
+def _both_ways(left: Tensor, right: Tensor, rows: Tensor, columns: Tensor, search: _Search) -> Candidates:
+    forward, best_right = map(gathered, search(left[rows[own_share(len(rows))]], right[columns]))
+    backward, best_left = map(gathered, search(right[columns[own_share(len(columns))]], left[rows]))
     keys = pair_key(rows.unsqueeze(1), columns[best_right]), pair_key(rows[best_left], columns.unsqueeze(1))
     key, slot = torch.cat([part.flatten() for part in keys]).unique(return_inverse=True)
     score = torch.cat([forward.flatten(), backward.flatten()])
     score = score.new_empty(len(key)).scatter_reduce_(0, slot, score, "amax", include_self=False)
-    return Candidates(*split_key(key), score)
+    return Candidates(*split_key(key), score)[score > -torch.inf]
 
 
 def _sides(candidates: Candidates) -> list[tuple[Tensor, int]]:

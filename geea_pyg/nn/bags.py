@@ -40,14 +40,20 @@ class Bags(Module):
         edges = torch.stack([self.labels[position], row])
         return EdgeIndex(edges, sparse_size=(self.num_labels, len(rows)), sort_order="col"), self.values[position]
 
-    def hops(self, rows: Tensor, layers: int) -> list[Hop]:
+    def hops(self, rows: Tensor, layers: int, fanout: int | None = None) -> list[Hop]:
         """Where the labels are neighbours: just the edges that ``rows`` depend on, layer by layer.
 
-        The first layer reads all entities, and the last one writes ``rows``.
+        The first layer reads all entities, and the last one writes ``rows``. With ``fanout``, an entity that has more
+        edges than that gets that many, drawn evenly from a random start.
         """
         hops = []
         for layer in reversed(range(layers)):
             target, position = expand_ranges(self.pointer, rows)
+            if fanout is not None:
+                count = self.pointer.diff()[rows]
+                turned = (position + (torch.rand(len(rows), device=rows.device) * count).long()[target]) % count[target]
+                keep = turned * fanout % count[target] < fanout
+                target, position = target[keep], position[keep]
             source, own = self.labels[position], rows
             if layer:
                 needed = torch.bincount(torch.cat([source, own]), minlength=self.size) > 0

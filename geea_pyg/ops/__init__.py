@@ -3,6 +3,7 @@
 from geea_pyg.ops.aggregate import edge_dot, sort_edges, weighted_sum
 from geea_pyg.ops.contrast import log_partition
 from geea_pyg.ops.distance import Metric, pair_l1, pair_similarity, similarity_blocks
+from geea_pyg.ops.parallel import agreed, average_, gathered, own_share, rank, ranks, together
 from geea_pyg.ops.search import clustered_top_k, csls, hubness, top_k
 from geea_pyg.ops.segment import (
     expand_ranges,
@@ -13,27 +14,36 @@ from geea_pyg.ops.segment import (
     segment_max,
     segment_rank,
     segment_sum,
+    top_rows,
 )
 
 __all__ = [
     "Metric",
+    "agreed",
+    "average_",
     "clustered_top_k",
     "csls",
     "edge_dot",
     "expand_ranges",
     "find",
+    "gathered",
     "hubness",
     "log_partition",
+    "own_share",
     "pair_l1",
     "pair_similarity",
     "pointers",
     "random_order",
+    "rank",
+    "ranks",
     "segment_logsumexp",
     "segment_max",
     "segment_rank",
     "segment_sum",
     "similarity_blocks",
     "sort_edges",
+    "together",
     "top_k",
+    "top_rows",
     "weighted_sum",
 ]

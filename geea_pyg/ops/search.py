@@ -10,7 +10,7 @@ from geea_pyg.ops.distance import Metric, pair_l1, similarity_blocks
 from geea_pyg.ops.segment import segment_sum
 
 _PCA_SAMPLE = 2048
-_CLUSTER_SIZE, _PROBES = 256, 4
+_CLUSTER_SIZE = 256
 
 
 @torch.no_grad()
@@ -54,14 +54,14 @@ def _euclidean_as_dot(queries: Tensor, keys: Tensor, channels: int | None) -> tu
 
 
 @torch.no_grad()
-def clustered_top_k(queries: Tensor, keys: Tensor, k: int) -> tuple[Tensor, Tensor]:
-    """:func:`top_k` by dot product, approximately: each query looks only into the clusters of keys nearest to it.
+def clustered_top_k(queries: Tensor, keys: Tensor, k: int, probes: int = 4) -> tuple[Tensor, Tensor]:
+    """:func:`top_k` by dot product, approximately: a query looks only into the ``probes`` nearest clusters of keys.
 
     The clusters are drawn anew on each call, so repeated calls miss different keys. A place that a query
     could not fill has the score minus infinity. Few keys are searched exactly.
     """
     count = min(len(keys) // _CLUSTER_SIZE, 2 * math.isqrt(len(keys)))
-    if count <= 2 * _PROBES:
+    if count <= 2 * probes:
         return top_k(queries, keys, k, "dot")
     sample = keys[torch.randperm(len(keys), device=keys.device)[: 32 * count]]
     centres = F.normalize(sample[:count])
@@ -72,14 +72,14 @@ def clustered_top_k(queries: Tensor, keys: Tensor, k: int) -> tuple[Tensor, Tens
         return cluster.argsort(stable=True).split(torch.bincount(cluster, minlength=count).tolist())
 
     members = by_cluster(top_k(keys, centres, 1, "dot")[1][:, 0])
-    probes = by_cluster(top_k(queries, centres, _PROBES, "dot")[1].flatten())
-    score = queries.new_full((len(queries) * _PROBES, k), -math.inf)
+    visits = by_cluster(top_k(queries, centres, probes, "dot")[1].flatten())
+    score = queries.new_full((len(queries) * probes, k), -math.inf)
     index = torch.zeros_like(score, dtype=torch.long)
-    for rows, slots in zip(members, probes, strict=True):
-        found, place = top_k(queries.index_select(0, slots // _PROBES), keys.index_select(0, rows), k, "dot")
+    for rows, slots in zip(members, visits, strict=True):
+        found, place = top_k(queries.index_select(0, slots // probes), keys.index_select(0, rows), k, "dot")
         score[slots, : found.size(1)], index[slots, : found.size(1)] = found, rows[place]
-    score, best = score.view(len(queries), _PROBES * k).topk(k)
-    return score, index.view(len(queries), _PROBES * k).gather(1, best)
+    score, best = score.view(len(queries), probes * k).topk(k)
+    return score, index.view(len(queries), probes * k).gather(1, best)
 
 
 def hubness(queries: Tensor, keys: Tensor, k: int, metric: Metric = "cosine") -> Tensor:

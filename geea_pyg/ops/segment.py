@@ -34,6 +34,13 @@ def segment_rank(score: Tensor, index: Tensor) -> Tensor:
     return torch.empty_like(place).scatter_(0, order, place)
 
 
+def top_rows(score: Tensor, index: Tensor, k: int) -> Tensor:
+    """The ``k`` best rows of each group, by group and then best first."""
+    place = segment_rank(score, index)
+    rows = (place < k).nonzero()[:, 0]
+    return rows[(index[rows] * k + place[rows]).argsort()]
+
+
 def pointers(index: Tensor, size: int) -> Tensor:
     """Where each group starts once the rows are sorted by ``index``, and where the last ends."""
     return torch.cat([index.new_zeros(1), torch.bincount(index, minlength=size).cumsum(0)])

@@ -6,17 +6,21 @@ from typing import Any
 from torch import Tensor
 
 from geea_pyg import __version__
-from geea_pyg.data import Candidates
-from geea_pyg.matching import MIN_SEEDS_TO_ESTIMATE, Refinement, SeedRoles, estimate_quality
+from geea_pyg.data import Candidates, Split
+from geea_pyg.evaluation import precision_curves, reliability, weighted_reliability
+from geea_pyg.matching import MIN_SEEDS_TO_ESTIMATE, Refinement, estimate_quality, greedy_assignment
+
+_WORTH_PLOTTING = 0.05
 
 
 def versions() -> dict[str, str]:
-    return {"geea_pyg": __version__} | {name: version(name) for name in ("torch", "torch-geometric", "numpy", "scipy")}
+    return {"geea_pyg": __version__} | {
+        name: version(name) for name in ("torch", "torch-geometric", "numpy", "scipy", "polars")
+    }
 
 
-def describe_refinement(
-    refinement: Refinement, roles: SeedRoles, accepted: Candidates, pools: tuple[Tensor, Tensor]
-) -> dict[str, Any]:
+def describe_refinement(refinement: Refinement, accepted: Candidates, pools: tuple[Tensor, Tensor]) -> dict[str, Any]:
+    roles = refinement.roles
     total, trials = roles.seeds.size(1), roles.trial.size(1)
     estimates: dict[str, Any] = {"precision": None, "recall": None, "dangling_share": None}
     messages = []
@@ -26,11 +30,11 @@ def describe_refinement(
             "is no better than guessing. The graphs may be unrelated, or the seeds wrong or too few."
         )
     elif total == 0:
-        messages.append("There were no seeds, so nothing validated these probabilities, and no precision is claimed.")
+        messages.append("There were no seeds, so these probabilities are unvalidated, and no precision is claimed.")
     elif trials < MIN_SEEDS_TO_ESTIMATE:
         messages.append(
-            f"Too few seeds to validate the probabilities or to estimate precision and recall: {trials} of {total} "
-            f"could be held out for it, and it takes {MIN_SEEDS_TO_ESTIMATE} (about 240 seeds in all)."
+            f"Too few seeds to validate the probabilities or to estimate precision and recall: there are {total}, "
+            "and it takes about 240."
         )
     elif len(accepted) and refinement.trial and refinement.dangling:
         quality = estimate_quality(refinement.trial, accepted, pools)
@@ -40,7 +44,9 @@ def describe_refinement(
             "right": round(refinement.dangling[1], 3),
         }
     if refinement.has_signal and not len(accepted):
-        messages.append("No candidate is sure enough to accept. Add seeds, or ask for a lower minimum precision.")
+        messages.append(
+            "No candidate is sure enough to accept. Add seeds, answer review.tsv, or lower --min-precision."
+        )
     seeds = {
         "total": total,
         "fitting": roles.fitting.size(1),
@@ -48,3 +54,15 @@ def describe_refinement(
         "trial_recovered": refinement.recovered,
     }
     return {"seeds": seeds, "rounds": refinement.rounds, "estimates": estimates, "messages": messages}
+
+
+def describe_curves(refinement: Refinement, split: Split) -> dict[str, Any]:
+    """Precision against coverage, and reliability on the test links or else on the calibration seeds."""
+    found = refinement.candidates[refinement.candidates.score > _WORTH_PLOTTING]
+    curves: dict[str, Any] = {"precision": precision_curves(greedy_assignment(found), split.test, split.dangling)}
+    if split.test.size(1):
+        curves["reliability"] = {"on": "test links", **reliability(found, split.test, split.dangling)._asdict()}
+    elif refinement.trial and refinement.dangling and refinement.trial.held.size(1) >= MIN_SEEDS_TO_ESTIMATE:
+        bins = weighted_reliability(*refinement.trial.cases(refinement.dangling))
+        curves["reliability"] = {"on": "seeds that calibrated them", **bins._asdict()}
+    return curves

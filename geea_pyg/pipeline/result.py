@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
@@ -11,13 +12,14 @@ from typing import Any, NamedTuple, Self
 import torch
 from torch import Tensor
 
-from geea_pyg.data import ENTITY, Candidates, KGPair, entity_index
+from geea_pyg.data import ENTITY, Answers, Candidates, KGPair, entity_index, without_collection
 from geea_pyg.errors import InputError
 from geea_pyg.evaluation import candidate_metrics, link_metrics
-from geea_pyg.io import new_folder, pack_graph, read_links, unpack_graph, write_table
-from geea_pyg.matching import Correspondence, Explainer, Explanation
-from geea_pyg.ops import segment_rank, segment_sum
+from geea_pyg.io import new_folder, pack_graph, read_links, unpack_graph, write_mappings, write_review, write_table
+from geea_pyg.matching import AttributeCorrespondence, Correspondence, Explainer, Explanation
+from geea_pyg.ops import segment_rank, segment_sum, top_rows
 from geea_pyg.options import ReadOptions
+from geea_pyg.pipeline.presenting import render_report, review_rows
 from geea_pyg.pipeline.run_folder import FORMAT, read_run, write_state
 
 SIDES = ("left", "right")
@@ -50,8 +52,8 @@ class Unmatched(NamedTuple):
 class Alignment:
     """Links with probabilities, and the evidence behind them. Print it for a summary.
 
-    ``links``, ``candidates``, ``unmatched`` and ``relations`` are lists of named tuples in the user's ids, ready
-    for a data frame. The fields below hold the same as tensors of entity rows.
+    ``links``, ``candidates``, ``unmatched``, ``relations`` and ``attributes`` are lists of named tuples in the
+    user's ids, ready for a data frame. The fields below hold the same as tensors of entity rows.
 
     Attributes:
         pair: the two graphs, with the seeds as its links.
@@ -80,11 +82,13 @@ class Alignment:
 
     @cached_property
     def candidates(self) -> list[Candidate]:
-        rank = segment_rank(self.scored.score, self.scored.left)
-        order = (self.scored.left * len(rank) + rank).argsort()
-        order = order[rank[order] < CANDIDATES_PER_ENTITY]
-        top = self.scored[order]
-        return list(map(Candidate, *self._ids(top), (rank[order] + 1).tolist(), _rounded(top.score)))
+        return list(self._candidates())
+
+    def _candidates(self) -> Iterator[Candidate]:
+        top = self.scored[top_rows(self.scored.score, self.scored.left, CANDIDATES_PER_ENTITY)]
+        rank = torch.arange(1, len(top) + 1) - torch.searchsorted(top.left, top.left)
+        for rows in torch.arange(len(top)).split(1 << 16):
+            yield from map(Candidate, *self._ids(top[rows]), rank[rows].tolist(), _rounded(top.score[rows]))
 
     @cached_property
     def unmatched(self) -> list[Unmatched]:
@@ -103,6 +107,15 @@ class Alignment:
         """The learned correspondences between the two graphs' relations."""
         return self.explainer.correspondences()
 
+    @property
+    def attributes(self) -> list[AttributeCorrespondence]:
+        """The learned correspondences between the two graphs' attribute keys."""
+        return self.explainer.values.correspondences()
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Write the links to a new file: ``.nt`` for owl:sameAs, ``.sssom.tsv``, or ``.rdf`` for Alignment RDF/XML."""
+        write_mappings(Path(path), self.links)
+
     def dangling_probability(self, side: int) -> Tensor:
         """For each of ``pools[side]``, the probability that none of its candidates is its counterpart."""
         claimed = segment_sum(self.scored.score, self.scored.links[side], self.pair.sizes[side])
@@ -114,7 +127,7 @@ class Alignment:
         right = self.explainer.partner(left) if right_id is None else self.row(1, right_id)
         if right is None:
             raise InputError(f"nothing suggested a partner for {str(left_id)!r}; name a right id to compare")
-        return self.explainer.explain(left, right, self.accepted)
+        return self.explainer.explain(torch.tensor([[left], [right]]), self.accepted)[0]
 
     def evaluate(self, gold: Tensor | str | os.PathLike[str], options: ReadOptions | None = None) -> dict[str, float]:
         """Metrics against true links, given as a table or as rows ``[2, n]``. Links of seeds are left out."""
@@ -126,9 +139,11 @@ class Alignment:
             raise InputError("there are no true links beyond this run's seeds; give links that it has not seen")
         return candidate_metrics(self.scored, gold) | link_metrics(self.accepted, gold, self.pair.dangling)
 
+    @without_collection()
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the run folder. It must be new or empty, and is written whole or not at all."""
         state: dict[str, Tensor | list[Any]] = {"seeds": self.pair.links}
+        state |= {"answers/yes": self.pair.answers.yes, "answers/no": self.pair.answers.no}
         for side, name in enumerate(SIDES):
             state |= pack_graph(self.pair.graphs[side], name) | {f"pool/{name}": self.pools[side]}
             state |= {f"dangling/{name}": self.pair.dangling[side]} if self.pair.dangling else {}
@@ -137,9 +152,12 @@ class Alignment:
         state |= {f"similarity/{name}": values for name, values in self.similarities.items()}
         with new_folder(Path(folder)) as staging:
             write_table(staging / "links.tsv", Link._fields, self.links)
-            write_table(staging / "candidates.tsv", Candidate._fields, self.candidates)
+            write_table(staging / "candidates.tsv", Candidate._fields, self._candidates())
             write_table(staging / "unmatched.tsv", Unmatched._fields, self.unmatched)
             write_table(staging / "relations.tsv", Correspondence._fields, self.relations)
+            write_table(staging / "attributes.tsv", AttributeCorrespondence._fields, self.attributes)
+            write_review(staging / "review.tsv", review_rows(self))
+            (staging / "report.html").write_text(render_report(self), encoding="utf-8")
             write_state(staging, state)
             run = json.dumps({"format": FORMAT} | self.run, indent=2, ensure_ascii=False)
             (staging / "run.json").write_text(run + "\n", encoding="utf-8")
@@ -155,15 +173,20 @@ class Alignment:
                 for name in ("scored", "accepted")
             )
             similarities = {name: state[f"similarity/{name}"] for name in run["inputs"]["channels"]}
+            answers = Answers(*(state.get(f"answers/{mark}", state["seeds"][:, :0]) for mark in ("yes", "no")))
             pair, pools = (
-                KGPair(left, right, state["seeds"], dangling=dangling),
+                KGPair(left, right, state["seeds"], dangling=dangling, answers=answers),
                 (state["pool/left"], state["pool/right"]),
             )
             return cls(pair, pools, scored, accepted, similarities, run)
 
     def __str__(self) -> str:
         run, inputs = self.run, self.run["inputs"]
-        used = ["structure", *["attribute keys"] * inputs["attribute_keys"], *inputs["channels"]]
+        used = [
+            *["structure"] * bool(run["data"]["left"]["relation_triples"]),
+            *["attribute keys"] * inputs["attribute_keys"],
+            *inputs["channels"],
+        ]
         lines = [
             f"{len(self.accepted)} new links from {run['seeds']['total']} seeds; unmatched: "
             f"{len(self.pools[0]) - len(self.accepted)} left, {len(self.pools[1]) - len(self.accepted)} right",
@@ -183,7 +206,8 @@ class Alignment:
 
     @cached_property
     def explainer(self) -> Explainer:
-        return Explainer(self.pair, self.pair.links, self.scored, self.similarities)
+        inputs = {name: self.run["settings"][name] for name in ("names", "attributes")}
+        return Explainer(self.pair, self.pair.links, self.scored, self.similarities, **inputs)
 
     @cached_property
     def _indices(self) -> list[dict[str, int]]:

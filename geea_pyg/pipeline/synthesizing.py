@@ -1,21 +1,17 @@
 """``synthesize`` and ``sample``: from an alignment to new entities."""
 
-import json
 import math
 import os
-import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 from weakref import WeakKeyDictionary
 
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
 from torch import Tensor
 
-from geea_pyg.data import Candidates, KGPair, digest, divide_links
+from geea_pyg.data import Candidates, KGPair, digest, divide_links, read_tensors, replacing, write_tensors
 from geea_pyg.errors import InputError
 from geea_pyg.nn import shared_modalities
 from geea_pyg.nn.fusion import Parts
@@ -130,13 +126,14 @@ def hold_out(result: Alignment) -> tuple[Tensor, Tensor]:
     return divide_links(links, min(_HELD_SHARE, _MOST_HELD / links.size(1)), result.run["settings"]["seed"])
 
 
-def train_embeddings(pair: KGPair, links: Tensor, model: str = "relational", progress: bool = True) -> Parts:
-    """Each modality but names, the left rows first, from a preset that is trained on ``links``."""
+def train_embeddings(pair: KGPair, links: Tensor, progress: bool = True) -> Parts:
+    """Each modality but names, the left rows first, from the relational encoder trained on ``links``."""
     modalities = [name for name in shared_modalities(pair) if name != "names"]
-    encoder = PRESETS[model].build(pair, modalities)
-    train(encoder, pair, links, config=PRESETS[model].config, progress=progress)
+    preset = PRESETS["relational"]
+    encoder = preset.build(pair, modalities)
+    train(encoder, pair, links, config=preset.config, progress=progress)
     with torch.no_grad():
-        return encoder_of(encoder).encode(torch.arange(sum(pair.sizes)))
+        return encoder_of(encoder.eval()).encode(torch.arange(sum(pair.sizes)))
 
 
 def train_synthesizer(result: Alignment, generator: Generator | None = None, progress: bool = True) -> Synthesizer:
@@ -159,34 +156,24 @@ def _assemble(result: Alignment, generator: Generator) -> Synthesizer:
     return Synthesizer(result.pair, generator, beliefs, result.explainer.relation_shares())
 
 
-def _identity(result: Alignment) -> dict[str, Any]:
-    return {"format": FORMAT, "run": digest(result.pair.links, result.accepted.links, result.pair.sizes)}
+def _identity(result: Alignment) -> str:
+    return digest(result.pair.links, result.accepted.links, result.pair.sizes)
 
 
 def _train_and_keep(path: Path, result: Alignment, progress: bool) -> Synthesizer:
-    try:
-        with tempfile.TemporaryDirectory(prefix=".geea-", dir=path.parent) as folder:
-            synthesizer = train_synthesizer(result, progress=progress)
-            header = _identity(result) | {"channels": synthesizer.generator.encoder.channels}
-            save_file(synthesizer.state_dict(), Path(folder) / _FILE, {"geea_pyg": json.dumps(header)})
-            (Path(folder) / _FILE).replace(path)
-    except (OSError, SafetensorError) as error:
-        raise InputError(f"cannot be written ({error}); copy the run folder to where you can write", path) from error
+    with replacing(path, "copy the run folder to where you can write") as staged:
+        synthesizer = train_synthesizer(result, progress=progress)
+        header = {"run": _identity(result), "channels": synthesizer.generator.encoder.channels}
+        write_tensors(staged, synthesizer.state_dict(), FORMAT, header)
     return synthesizer
 
 
 def _read(path: Path, result: Alignment) -> Synthesizer:
-    try:
-        with safe_open(path, "pt") as file:
-            header: Mapping[str, Any] = json.loads(file.metadata()["geea_pyg"])
-            if header["format"] != FORMAT:
-                raise InputError(f"has format {header['format']}, and this version reads {FORMAT}; upgrade", path)
-            if header["run"] != _identity(result)["run"]:
-                raise InputError("belongs to another run; delete this file, and it is trained anew", path)
-            state = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
+    remedy = "delete this file, and it is trained anew"
+    with read_tensors(path, FORMAT, remedy) as (header, state):
+        if header["run"] != _identity(result):
+            raise InputError(f"belongs to another run; {remedy}", path)
         parts = {name: state[f"generator.head.model.{name}_table"] for name in header["channels"]}
         synthesizer = _assemble(result, Generator(result.pair, parts))
         synthesizer.load_state_dict(state)
-    except (OSError, SafetensorError, json.JSONDecodeError, KeyError, TypeError, RuntimeError) as error:
-        raise InputError(f"is damaged ({error!r:.200}); delete this file, and it is trained anew", path) from error
     return synthesizer

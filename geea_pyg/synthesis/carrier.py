@@ -10,7 +10,7 @@ from torch_geometric.data import HeteroData
 
 from geea_pyg.data import ATTRIBUTE, ATTRIBUTES, ENTITY, TRIPLES, Candidates, KGPair
 from geea_pyg.ops import segment_rank
-from geea_pyg.synthesis.sparse import entries, largest, look_up, matrix, row_sums, scale
+from geea_pyg.ops.sparse import entries, largest, look_up, matrix, row_sums, scale
 
 # Paths through larger hubs say next to nothing, and would make the products dense.
 _HUB = 300

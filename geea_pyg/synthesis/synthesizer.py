@@ -11,10 +11,10 @@ from torch.nn import Module, ModuleDict
 from geea_pyg.data import Candidates, KGPair, pair_key, split_key
 from geea_pyg.nn.fusion import Parts
 from geea_pyg.ops import segment_rank, segment_sum
+from geea_pyg.ops.sparse import entries, largest, look_up, row_sums
 from geea_pyg.synthesis.carrier import Arcs, Carrier, Clues
 from geea_pyg.synthesis.generator import Generator
 from geea_pyg.synthesis.ranker import Ranker
-from geea_pyg.synthesis.sparse import entries, largest, look_up, row_sums
 
 Mode = Literal["combined", "vae"]
 MODES = get_args(Mode)

@@ -1,24 +1,21 @@
 """A training run as one safetensors file with a JSON header, which loads without running any code."""
 
-import json
+import math
 import os
-import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
 from torch import Tensor
 from torch.nn import Module
 
-from geea_pyg.data import KGPair, digest, graph_identity
+from geea_pyg.data import KGPair, digest, graph_identity, read_tensors, replacing, write_tensors
 from geea_pyg.errors import InputError
+from geea_pyg.ops import rank
 from geea_pyg.training.config import TrainConfig
 from geea_pyg.training.step import Model, Stepper, encoder_of
 
@@ -55,7 +52,7 @@ class Checkpoint:
     """Saves and restores all that a run needs to go on as if it had never stopped."""
 
     def __init__(self, path: str | os.PathLike[str], step: Stepper, pair: KGPair, links: Sequence[Tensor]) -> None:
-        self.path, self.step, self._saved = Path(path), step, time.monotonic()
+        self.path, self.step, self._saved = Path(path), step, -math.inf
         settings = {name: value for name, value in asdict(step.config).items() if name not in _MAY_CHANGE}
         run = {"split of links": {"links": links[0].size(1), "content": digest(*links)}, "configuration": settings}
         self._identity = _identity(step.model, pair) | run
@@ -66,22 +63,22 @@ class Checkpoint:
         return time.monotonic() - self._saved >= SECONDS_BETWEEN_SAVES
 
     def save(self, progress: Progress) -> None:
+        if rank():
+            return
         groups: Groups = {"last": self.step.model.state_dict(), "best": progress.best_weights}
         groups["random"] = {self._random_key: self._generator.get_rng_state()}
         for number, optimizer in enumerate(self.step.optimizers):
             for parameter, state in optimizer.state_dict()["state"].items():
                 groups[f"optimizer {number} {parameter}"] = state
-        tensors = {f"{group}/{name}": x.contiguous() for group, items in groups.items() for name, x in items.items()}
-        header = {"format": FORMAT, "identity": self._identity}
-        header |= {"history": progress.history, "best_epoch": progress.best_epoch}
-        with self._staging() as staged:
-            save_file(tensors, staged, {"geea_pyg": json.dumps(header)})
-            staged.replace(self.path)
+        tensors = {f"{group}/{name}": x for group, items in groups.items() for name, x in items.items()}
+        header = {"identity": self._identity, "history": progress.history, "best_epoch": progress.best_epoch}
+        with replacing(self.path) as staged:
+            write_tensors(staged, tensors, FORMAT, header)
         self._saved = time.monotonic()
 
     def resume(self) -> Progress:
         """The progress in the file, with the model, optimizers and random state set from it; none without a file."""
-        with self._staging():  # Better to learn now than after the first minute that nothing can be saved.
+        with replacing(self.path):  # Better to learn now than after the first minute that nothing can be saved.
             if not self.path.exists():
                 return Progress()
         header, groups = _read(self.path, self._identity)
@@ -93,15 +90,6 @@ class Checkpoint:
         if self._random_key in groups["random"]:
             self._generator.set_rng_state(groups["random"][self._random_key])
         return Progress(header["history"], header["best_epoch"], groups["best"])
-
-    @contextmanager
-    def _staging(self) -> Iterator[Path]:
-        try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(prefix=".geea-", dir=self.path.parent) as folder:
-                yield Path(folder) / "checkpoint"
-        except (OSError, SafetensorError) as error:
-            raise InputError(f"cannot be written ({error}); name another file", self.path) from error
 
 
 def load_weights(model: Model, pair: KGPair, path: str | os.PathLike[str]) -> None:
@@ -122,17 +110,11 @@ def _identity(model: Model, pair: KGPair) -> dict[str, dict[str, Any]]:
 
 def _read(path: Path, identity: Mapping[str, Mapping[str, Any]]) -> tuple[dict[str, Any], Groups]:
     groups: Groups = defaultdict(dict)
-    try:
-        with safe_open(path, "pt") as file:
-            header = json.loads(file.metadata()["geea_pyg"])
-            if header["format"] != FORMAT:
-                raise InputError(f"has format {header['format']}, and this version reads {FORMAT}; upgrade", path)
-            _check_identity(header["identity"], identity, path)
-            for key in file.keys():  # noqa: SIM118
-                group, name = key.split("/", 1)
-                groups[group][name] = file.get_tensor(key).clone()
-    except (OSError, SafetensorError, json.JSONDecodeError, KeyError, TypeError) as error:
-        raise InputError(f"not a checkpoint, or a damaged one ({error!r}); name another file", path) from error
+    with read_tensors(path, FORMAT, "name another file as the checkpoint") as (header, tensors):
+        _check_identity(header["identity"], identity, path)
+    for key, tensor in tensors.items():
+        group, name = key.split("/", 1)
+        groups[group][name] = tensor
     return header, groups
 
 

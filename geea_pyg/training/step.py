@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.optim import SGD, Adagrad, Adam, AdamW, Optimizer
 
 from geea_pyg.nn import Batch, Encoder, GEEAHead, NeoEA
+from geea_pyg.ops import average_, ranks
 from geea_pyg.training.config import TrainConfig
 
 Model: TypeAlias = Encoder | GEEAHead | NeoEA
@@ -41,11 +42,16 @@ class Stepper:
         with torch.autocast(links.device.type, torch.bfloat16, enabled=self.config.bfloat16):
             loss = self._loss(links, epoch, links if head_links is None else torch.cat([links, head_links], dim=1))
         loss.backward()
+        loss = loss.detach()
+        if ranks() > 1:
+            for parameter in self.model.parameters():
+                parameter.grad = torch.zeros_like(parameter) if parameter.grad is None else parameter.grad
+            average_([loss, *(p.grad for p in self.model.parameters() if p.grad is not None)])
         for optimizer in self.optimizers:
             optimizer.param_groups[0]["lr"] = optimizer.defaults["lr"] * self._pace(epoch)
             optimizer.step()
             optimizer.zero_grad()
-        return loss.detach()
+        return loss
 
     def _loss(self, links: Tensor, epoch: int, head_links: Tensor) -> Tensor:
         model, config = self.model, self.config

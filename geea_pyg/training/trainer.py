@@ -12,7 +12,7 @@ from tqdm.auto import tqdm
 from geea_pyg.data import Candidates, KGPair, complement
 from geea_pyg.errors import InputError
 from geea_pyg.evaluation import candidate_metrics
-from geea_pyg.ops import Metric, top_k
+from geea_pyg.ops import Metric, agreed, average_, own_share, ranks, top_k
 from geea_pyg.training.checkpoint import Checkpoint, Progress
 from geea_pyg.training.config import TrainConfig
 from geea_pyg.training.step import Model, Stepper, encoder_of
@@ -42,11 +42,13 @@ def train(
     """Train an encoder, bare or inside ``GEEAHead`` or ``NeoEA``.
 
     The model is left with the weights that validated best, or without ``val_links`` the last ones. Validation
-    ranks all right entities outside ``links``. ``pair.links`` is never read.
+    ranks all right entities outside ``links``. ``pair.links`` is never read. Inside ``ops.together()``, the ranks
+    share out each step's links and average their gradients.
 
     Args:
         guesses: more links to train on, such as the refiner's confident ones.
-        checkpoint: a file that is written about once a minute and at the end. If it exists, the run resumes from it.
+        checkpoint: a file that is written after the first epoch, about once a minute, and at the end. If it exists, the
+            run resumes from it.
     """
     config = config or TrainConfig()
     guesses = links[:, :0] if guesses is None else guesses
@@ -62,6 +64,7 @@ def train(
     if store is not None:
         state = store.resume()
     start = len(state.history)
+    average_(parameter.data for parameter in model.parameters())
     with tqdm(desc="training", total=config.epochs, initial=start, disable=None if progress else True) as bar:
         for epoch in range(start + 1, config.epochs + 1):
             if state.is_stalled(config):
@@ -87,13 +90,14 @@ def embed(model: Model) -> tuple[Tensor, Tensor]:
     """The joint embeddings of both graphs, in evaluation mode."""
     encoder = encoder_of(model.eval())
     left, right = encoder()
-    return encoder.fuse(left), encoder.fuse(right)
+    return agreed(encoder.fuse(left)), agreed(encoder.fuse(right))
 
 
 def _run_epoch(step: Stepper, links: Tensor, head_only: Tensor, count: int, epoch: int) -> float:
     def shuffled_parts(links: Tensor) -> tuple[Tensor, ...]:
-        order = torch.randperm(links.size(1), device=links.device) if count > 1 else slice(None)
-        return links[:, order].tensor_split(count, dim=1)
+        order = agreed(torch.randperm(links.size(1), device=links.device)) if count * ranks() > 1 else slice(None)
+        parts = links[:, order].tensor_split(count, dim=1)
+        return tuple(part[:, own_share(part.size(1))] if part.size(1) >= 2 * ranks() else part for part in parts)
 
     batches = zip(shuffled_parts(links), shuffled_parts(head_only), strict=True)
     loss = torch.stack([step(batch, epoch - 1, extra) for batch, extra in batches]).mean().item()

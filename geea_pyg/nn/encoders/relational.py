@@ -12,6 +12,8 @@ from geea_pyg.nn.fusion import Parts, WeightedConcatFusion, unit
 from geea_pyg.nn.losses import contrastive_loss
 from geea_pyg.nn.modalities import BagInput, Modalities, feature_input, resolve_widths
 
+_FANOUT, _LARGE = 24, 100_000
+
 
 class RelationalEncoder(Encoder):
     """Each modality, then its relational reflections from one and two triples away.
@@ -22,6 +24,8 @@ class RelationalEncoder(Encoder):
     Args:
         modalities: names, or ``{name: width}``; by default all that both graphs have. A modality comes out
             ``layers + 1`` times as wide.
+        fanout: the most triples per entity and layer in a training step; by default all, and 24 beyond 100,000
+            entities.
     """
 
     def __init__(
@@ -32,11 +36,13 @@ class RelationalEncoder(Encoder):
         channels: int = 112,
         layers: int = 2,
         temperature: float = 0.1,
+        fanout: int | None = None,
     ) -> None:
         widths = resolve_widths(pair, modalities, {}, channels)
         super().__init__(pair, {name: (layers + 1) * width for name, width in widths.items()})
         self.layers, self.temperature = layers, temperature
         self.arcs = arc_bags(pair)
+        self.fanout = fanout or (_FANOUT if sum(pair.sizes) > _LARGE else None)
         self.streams = ModuleDict()
         for name, width in widths.items():
             self.streams[name] = _Stream(_input(name, pair, width), 2 * count_relations(pair), width, layers)
@@ -44,7 +50,8 @@ class RelationalEncoder(Encoder):
         self.to(pair.links.device)
 
     def encode(self, rows: Tensor) -> Parts:
-        hops, everyone = self.arcs.hops(rows, self.layers), torch.arange(self.arcs.size, device=rows.device)
+        hops = self.arcs.hops(rows, self.layers, self.fanout if self.training else None)
+        everyone = torch.arange(self.arcs.size, device=rows.device)
         return {name: stream(everyone, hops) for name, stream in self.streams.items()}
 
     def loss(self, batch: Batch) -> Tensor:

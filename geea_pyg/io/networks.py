@@ -1,0 +1,37 @@
+"""NetworkX's file formats: GraphML and node-link JSON."""
+
+import io
+import json
+from pathlib import Path
+
+import networkx as nx
+
+from geea_pyg.errors import InputError
+from geea_pyg.io.files import check_json_nesting, check_xml, read_bytes, read_text
+from geea_pyg.options import ReadOptions
+
+
+def read_graphml(path: Path) -> nx.Graph:
+    check_xml(data := read_bytes(path), path)
+    try:
+        return nx.read_graphml(io.BytesIO(data), force_multigraph=True)
+    except (nx.NetworkXError, ValueError, KeyError) as error:
+        raise InputError(f"not valid GraphML ({error}); export the file again", path) from error
+
+
+def read_node_link(path: Path, options: ReadOptions) -> nx.Graph | None:
+    """None if the file is JSON, but has no ``nodes``."""
+    check_json_nesting(text := read_text(path, options.encoding)[0], path)
+    try:
+        data = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise InputError(f"not JSON ({error.msg}); fix it, or export the file again", path, error.lineno) from error
+    if not isinstance(data, dict) or "nodes" not in data:
+        return None
+    try:
+        # Never a simple graph, which would keep only one of two parallel edges.
+        data = {"edges": data.get("links", [])} | data | {"multigraph": True}
+        return nx.node_link_graph(data, directed=True, edges="edges")
+    except (nx.NetworkXError, LookupError, TypeError, AttributeError, ValueError) as error:
+        message = f"not valid node-link JSON ({error!r}); give each node an id, and each edge a source and a target"
+        raise InputError(message, path) from error

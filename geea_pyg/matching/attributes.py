@@ -1,0 +1,81 @@
+"""How the attributes of one graph reappear in the other, learned from pairs that are believed to be the same."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from geea_pyg.data import pair_key, split_key
+from geea_pyg.matching.relations import SMOOTHING
+from geea_pyg.matching.values import Values
+from geea_pyg.ops import expand_ranges, pointers, random_order, segment_max, segment_rank, segment_sum
+from geea_pyg.ops.sparse import row_dots
+
+_MOST_CELLS = 40
+SAMPLE = 2000
+
+
+class Comparison(NamedTuple):
+    """Every left cell of a pair against every right one: whether they are the same, roughly so, and how alike."""
+
+    pair: Tensor
+    cells: tuple[Tensor, Tensor]
+    exact: Tensor
+    rough: Tensor
+    alike: Tensor
+
+
+def compare_cells(values: Values, links: Tensor) -> Comparison:
+    rows = []
+    for cells, entities in zip(values.sides, links, strict=True):
+        row, pair = cells.of(entities)
+        # Of very many cells, take some of each key before more of any.
+        place = segment_rank(torch.zeros_like(row), pair_key(pair, cells.key[row]).unique(return_inverse=True)[1])
+        keep = segment_rank(-place, pair) < _MOST_CELLS
+        rows.append((row[keep], pair[keep]))
+    first, second = expand_ranges(pointers(rows[1][1], links.size(1)), rows[0][1])
+    a, b = rows[0][0][first], rows[1][0][second]
+    ends = values.value[0][a], values.value[1][b]
+    exact, rough, alike = (row_dots(x, x, *ends) for x in (values.exact, values.rough, values.grams))
+    return Comparison(rows[0][1][first], (a, b), exact > 0, rough > 0, alike.where(exact == 0, 1))
+
+
+class KeyPairs(NamedTuple):
+    """Per left and right key: the ``chances`` they had to meet, and in what share of them their values agreed.
+
+    Each share is what is left over beyond chance. ``alike`` counts partial agreement too.
+    """
+
+    left: Tensor
+    right: Tensor
+    chances: Tensor
+    exact: Tensor
+    rough: Tensor
+    alike: Tensor
+
+
+def learn_key_pairs(values: Values, links: Tensor) -> KeyPairs:
+    links = links[:, random_order(links.size(1), links.device)[:SAMPLE]]
+    tallies = [_tally(values, pairs) for pairs in (links, torch.stack([links[0], links[1].roll(1)]))]
+    cell, slot = torch.cat([cell for cell, _ in tallies]).unique(return_inverse=True)
+    true, wrong = (
+        segment_sum(sums, part, len(cell))
+        for (_, sums), part in zip(tallies, slot.split([len(cell) for cell, _ in tallies]), strict=True)
+    )
+    shares = [sums[:, 1:] / (sums[:, :1] + SMOOTHING) for sums in (true, wrong)]
+    beyond = ((shares[0] - shares[1]) / (1 - shares[1])).clamp(min=0)
+    # One coincidence is no correspondence, and with many pairs of keys nor is a little more than chance.
+    beyond *= beyond * true[:, :1] > 1 + 2 * (shares[1] * true[:, :1]).sqrt()
+    met = beyond.amax(1) > 0.01 if len(cell) else cell.bool()
+    return KeyPairs(*split_key(cell[met]), true[met, 0], *beyond[met].unbind(1))
+
+
+def _tally(values: Values, links: Tensor) -> tuple[Tensor, Tensor]:
+    """For each pair and each two keys that it has: their key, and a 1 beside their best agreements."""
+    found = compare_cells(values, links)
+    cells, cell = pair_key(*(side.key[row] for side, row in zip(values.sides, found.cells, strict=True))).unique(
+        return_inverse=True
+    )
+    groups, group = pair_key(found.pair, cell).unique(return_inverse=True)
+    columns = torch.ones_like(found.alike), found.exact.float(), found.rough.float(), found.alike.square()
+    return cells[split_key(groups)[1]], torch.stack([segment_max(x, group, len(groups)) for x in columns], dim=1)
