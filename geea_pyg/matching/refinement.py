@@ -137,6 +137,7 @@ def refine_pairs(
     for side, graph in enumerate(pair.graphs):
         everyone = torch.arange(pair.sizes[side], device=seeds.device)
         marks = [(seeds[side], seeds[1 - side]), (everyone, in_pool[side].long())]
+        marks += [(links[side], links[1 - side]) for links in (pair.answers.yes, pair.answers.no)]
         marks += [channel.marks(side) for channel in channels]
         marks += [tuple(graph[ATTRIBUTES].edge_index)] if attributes else []
         twins = count_twins(views[side], marks, in_pool[side])

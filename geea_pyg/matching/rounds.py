@@ -74,8 +74,10 @@ class Rounds:
             torch.bincount(ends, minlength=view.size) == 0 for ends, view in zip(roles.anchors, self.views, strict=True)
         ]
         state = state[free[0][state.left] & free[1][state.right] & ~state.among(roles.forbidden)]
+        lonely = None
         if roles.self_taught:
-            roles = replace(roles, fitting=self._sample(state))
+            fitting, lonely = self._sample(state, free)
+            roles = replace(roles, fitting=fitting)
         believed = state[state.score > _BELIEVED]
         certain = believed.score.new_full((roles.anchors.size(1),), ANCHOR_LOG_ODDS)
         left, right = torch.cat([roles.anchors, believed.links], dim=1)
@@ -99,15 +101,23 @@ class Rounds:
         for _ in range((1 if number else 2) if roles.fitting.size(1) and len(pairs) else 0):
             balance = balanced()
             shares = self._dangling_shares(pairs.with_score(balance.log_odds.sigmoid()), roles, free)
-            scorer.fit(evidence, pairs, balance, roles.fitting, shares, pace=max(0.8 ** (number + 0.5), 0.3))
+            scorer.fit(evidence, pairs, balance, roles.fitting, shares, max(0.8 ** (number + 0.5), 0.3), lonely)
         return pairs.with_score(agreed(balanced().log_odds))
 
-    def _sample(self, state: Candidates) -> Tensor:
-        """One-to-one links in the pools, each drawn by its probability, and all that a person confirmed."""
+    def _sample(self, state: Candidates, free: Sequence[Tensor]) -> tuple[Tensor, tuple[Tensor, Tensor]]:
+        """A matching drawn from the beliefs: some of its links, and as large a share of the entities without one.
+
+        Without the latter, the scorer would only learn to like whatever it already believes.
+        """
         drawn = state[(state.score.sigmoid() > torch.rand_like(state.score)) & self.in_pool[0][state.left]]
         drawn = greedy_assignment(drawn)
-        chosen = torch.rand_like(drawn.score) < _MOST_FITTING / max(len(drawn), 1)
-        return drawn[chosen | drawn.among(self.answers.yes)].links
+        rest = [
+            (f & pool).index_fill(0, e, False).nonzero()[:, 0]
+            for f, pool, e in zip(free, self.in_pool, drawn.links, strict=True)
+        ]
+        share = min(_MOST_FITTING / max(len(drawn), 1), 4 * _MOST_FITTING / max(*map(len, rest), 1))
+        left, right = (entities[torch.rand(len(entities), device=entities.device) < share] for entities in rest)
+        return drawn[(torch.rand_like(drawn.score) < share) | drawn.among(self.answers.yes)].links, (left, right)
 
     def _propose(
         self,

@@ -16,6 +16,8 @@ _STEPS = 15
 _LEARNING_RATE = 7e-3
 # With fewer seeds than this the network moves less far from the prior.
 _FULL_TRUST_SEEDS = 40
+# Low, because many entities without a link only wait for theirs to be found.
+_LONELY_WEIGHT = 0.3
 
 
 class Evidence(NamedTuple):
@@ -54,22 +56,26 @@ class PairScorer(Module):
         held: Tensor,
         dangling: tuple[float, float],
         pace: float,
+        lonely: tuple[Tensor, Tensor] | None = None,
     ) -> None:
         """A few steps on the one-to-one links ``held``; more would learn them by heart.
 
         Each end chooses between its candidates, discounted by how free they are, and no match. It does so
         once as it is, and once with its counterpart hidden, weighted by that side's ``dangling`` share.
-        ``pace`` scales the learning rate.
+        ``pace`` scales the learning rate. The ``lonely`` left and right entities choose no match.
         """
-        near = torch.isin(pairs.left, held[0]) | torch.isin(pairs.right, held[1])
+        choosers = [torch.cat([ends, lonely[side]]) if lonely else ends for side, ends in enumerate(held)]
+        near = torch.isin(pairs.left, choosers[0]) | torch.isin(pairs.right, choosers[1])
         evidence, pairs = Evidence(evidence.features[near].float(), evidence.prior[near]), pairs[near]
         true, count = pairs.among(held), held.size(1)
         choices = []
         for side, share in enumerate(dangling):
-            row, chooser = find(held[side].sort().values, pairs.links[side])
+            ends, order = choosers[side].sort()
+            row, chooser = find(ends, pairs.links[side])
             free, is_true = balance.free[1 - side][near][row], true[row]
             # An end whose counterpart is no candidate should choose no match in both cases.
-            hidden = free.new_ones(count).index_fill_(0, chooser[is_true], share)
+            hidden = free.new_ones(len(ends)).index_fill_(0, chooser[is_true], share)
+            hidden[order >= count] = _LONELY_WEIGHT * (1 - share) * share
             answer = row[is_true], chooser[is_true], free[is_true].clamp(min=-6)
             choices.append(((row[~is_true], chooser[~is_true], free[~is_true]), answer, hidden, share))
         rate = _LEARNING_RATE * pace * min(count / _FULL_TRUST_SEEDS, 1)
@@ -77,7 +83,7 @@ class PairScorer(Module):
         for _ in range(_STEPS):
             score, losses = self(evidence), []
             for (row, chooser, free), (true_row, true_chooser, true_free), hidden, share in choices:
-                rest = F.softplus(segment_logsumexp(score.index_select(0, row) + free, chooser, count))
+                rest = F.softplus(segment_logsumexp(score.index_select(0, row) + free, chooser, len(hidden)))
                 miss = F.softplus(rest.index_select(0, true_chooser) - score.index_select(0, true_row) - true_free)
                 losses.append((1 - share) * miss.sum() + hidden @ rest)
             self._optimizer.zero_grad()

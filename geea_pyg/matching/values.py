@@ -85,7 +85,7 @@ class Values:
         self.sides = sides
         texts = pl.Series([lexical_form(text) for c in sides for text in c.texts[c.text.numpy()]], dtype=pl.String)
         distinct = texts.unique().sort()
-        value = texts.replace_strict(distinct, pl.int_range(len(distinct), eager=True), return_dtype=pl.Int64)
+        value = texts.rank("dense").cast(pl.Int64) - 1
         self.value = value.to_torch().split([len(cells.text) for cells in sides])
         repeats = np.bincount(value.to_numpy(), minlength=len(distinct))
         folded = fold(distinct.to_list())

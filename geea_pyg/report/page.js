@@ -26,7 +26,7 @@ const spell = ([head, relation, tail]) => `${head} —${relation}→ ${tail}`;
 // Each entity at the edge, with its neighbours and values towards the middle, joined where they agree.
 function picture(pair) {
   const [left, right] = [pair.left[1], pair.right[1]];
-  const seenFrom = (label, [head, relation, tail]) => (head === label ? [relation, tail] : [`is ${relation} of`, head]);
+  const seenFrom = (label, [head, relation, tail]) => (head === label ? [relation, tail] : [`${relation} (inverse)`, head]);
   const levels = [
     ...pair.support.map(([a, b]) => [seenFrom(left, a), seenFrom(right, b), "same"]),
     ...pair.agree.map(([a, b]) => [a, b, "same"]),
@@ -59,7 +59,7 @@ function explain(pair) {
   const values = ([a, b, alike]) => row(a.join(": "), b.join(": "), alike > 0.999 ? "same" : `${percent(alike)} alike`);
   const section = (title, rows) => (rows.length ? [html("h4", {}, title), html("table", {}, ...rows)] : []);
   const absence = ([side, triple, chance]) =>
-    row(side === "left" ? spell(triple) : "", side === "left" ? "" : spell(triple), `${percent(chance)} due`);
+    row(side === "left" ? spell(triple) : "", side === "left" ? "" : spell(triple), `twin ${percent(chance)} likely`);
   byId("evidence").replaceChildren(
     html("h3", {}, html("span", { class: "left" }, pair.left[1]), " = ", html("span", { class: "right" }, pair.right[1])),
     html("p", { class: "line" }, `${pair.left[0]} = ${pair.right[0]}`),

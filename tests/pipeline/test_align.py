@@ -160,7 +160,7 @@ def test_unrelated_graphs_give_no_links(seeds):
 def test_few_seeds_claim_no_precision(pair):
     few, none = (align(pair, split=pair.split(ratio)) for ratio in (0.05, 0))
     assert "Too few seeds" in str(few)
-    assert "nothing validated" in str(none)
+    assert "unvalidated" in str(none)
     for result in (few, none):
         assert result.run["estimates"]["precision"] is None
         assert result.metrics["f1"] > 0.9
