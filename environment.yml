@@ -10,6 +10,7 @@ dependencies:
   - pytorch_sparse
   - networkx
   - scipy
+  - pandas
   - pytest
   - rdflib
   - pip

@@ -21,10 +21,12 @@ from geea_pyg.matching import select_links
 FOLDERS, DROPS, PRECISIONS = ("dbp15k/zh_en", "srprs/fr_en"), (0.3, 0.6), (0.95, 0.8)
 
 
-def run(folder, drop, seed):
+def run(folder, drop, seed, device):
     pair = geea_pyg.load_pair(folder)
     pair, split, _ = dangling_split(pair, pair.split(seed=seed), drop, seed)
-    scored = geea_pyg.align(pair, names=False, attributes=False, split=split, seed=seed, progress=False).scored
+    scored = geea_pyg.align(
+        pair, names=False, attributes=False, split=split, seed=seed, device=device, progress=False
+    ).scored
     return {
         "links": [link_metrics(select_links(scored, wanted), split.test, split.dangling) for wanted in PRECISIONS],
         "reliability": reliability(scored, split.test, split.dangling)._asdict(),
@@ -35,6 +37,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", type=Path, default=Path("data"))
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--device", default="cpu")
     parser.add_argument("--plot", type=Path, default=Path("runs/reliability.png"))
     parser.add_argument("--results", type=Path, default=Path("runs/calibration.jsonl"))
     args = parser.parse_args()
@@ -45,7 +48,9 @@ def main():
         axis.plot([0, 1], [0, 1], color="0.6", linestyle="--", linewidth=1)
         for number, drop in enumerate(DROPS):
             runs = [
-                remembered(args.results, [folder, drop, seed], run, args.data / folder, drop, seed)
+                remembered(
+                    args.results, [folder, drop, seed, args.device], run, args.data / folder, drop, seed, args.device
+                )
                 for seed in range(args.seeds)
             ]
             table = torch.tensor([[[m["precision"], m["recall"]] for m in r["links"]] for r in runs]).flatten(1)

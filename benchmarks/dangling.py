@@ -28,11 +28,11 @@ COLUMNS = ["auroc", "mcc", "precision", "recall", "f1", "f1_all_dangling", "step
 
 def labelled(dangling, matchable):
     sources = torch.cat([dangling, matchable.unique()])
-    return sources, torch.arange(len(sources)) < len(dangling)
+    return sources, torch.arange(len(sources), device=sources.device) < len(dangling)
 
 
 def by_refiner(pair, split, sources, args):
-    result = geea_pyg.align(pair, split=split, names=False, attributes=False, seed=args.seed)
+    result = geea_pyg.align(pair, split=split, names=False, attributes=False, seed=args.seed, device=args.device)
     chance = torch.ones(pair.sizes[0]).index_put((result.pools[0],), result.dangling_probability(0).float())
     return chance[sources], 0.5, result.scored
 
@@ -41,6 +41,7 @@ def by_embeddings(name, pair, split, sources, args):
     method, preset = name.split()[0].lower(), PRESETS[args.model + "-geea"]
     known = split.labelled_dangling[0][torch.randperm(len(split.labelled_dangling[0]))]
     targets = complement(split.train[1], pair.sizes[1])
+    pair, split, known, targets, sources = (x.to(args.device) for x in (pair, split, known, targets, sources))
     model = replace(preset, head=None).build(pair, ["graph", "relations"])
     if method != "nnc":
         model = DanglingAware(model, pair, known[::2], targets, method)
@@ -68,6 +69,7 @@ def run(name, args):
     torch.manual_seed(args.seed)
     inputs = pair, split, sources, args
     score, threshold, found = by_refiner(*inputs) if name == "Refiner" else by_embeddings(name, *inputs)
+    score, found = score.cpu(), found.to("cpu")
     found = found[torch.isin(found.left, sources[score < threshold])]
     second = two_step_metrics(found[segment_rank(found.score, found.left) == 0], split.test)
     return detection_metrics(score, is_dangling, threshold) | {f"step two {name}": x for name, x in second.items()}
@@ -79,6 +81,7 @@ def main():
     parser.add_argument("--model", default="mtranse", help="the backbone of NNC, MR and BR")
     parser.add_argument("--only", nargs="*", default=[""], help="run the detectors that start with one of these")
     parser.add_argument("--all-seeds", action="store_true", help="delete no seed; only the refiner can run then")
+    parser.add_argument("--device", default="cpu")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--results", type=Path, default=Path("runs/dangling.jsonl"))
     args = parser.parse_args()

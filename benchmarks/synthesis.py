@@ -103,7 +103,9 @@ class Experiment:
             self.args.results.parent / "synthesis" / f"{self.args.data.name}-{self.args.seed_ratio}-{self.args.seed}"
         )
         if not folder.exists():
-            geea_pyg.align(self.pair, split=self.split, names=False, seed=self.args.seed).save(folder)
+            geea_pyg.align(self.pair, split=self.split, names=False, seed=self.args.seed, device=self.args.device).save(
+                folder
+            )
         return geea_pyg.Alignment.load(folder)
 
     @cached_property
@@ -207,6 +209,7 @@ def main():
     parser.add_argument("--data", type=Path, default=Path("data/dbp15k/zh_en"))
     parser.add_argument("--seed-ratio", type=float, default=0.3)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--device", default="cpu", help="of the alignment; synthesis runs on the CPU")
     parser.add_argument("--only", nargs="*", default=[""], help="train the rows that start with one of these")
     parser.add_argument("--results", type=Path, default=Path("runs/synthesis.jsonl"))
     args = parser.parse_args()

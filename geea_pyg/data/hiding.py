@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import torch
@@ -73,7 +72,7 @@ def delete_entities(pair: KGPair, split: Split, deleted: Sequence[Tensor], *, pr
     split = Split(
         train, val, test, dangling(split.test, split.dangling), dangling(split.seeds, split.labelled_dangling)
     )
-    reduced = replace(pair, left=graphs[0], right=graphs[1], links=links, folds={}, dangling=split.dangling)
+    reduced = KGPair(graphs[0], graphs[1], links, pair.is_benchmark, dangling=split.dangling, notes=pair.notes)
     return Reduced(reduced, split, (rows[0], rows[1]))
 
 

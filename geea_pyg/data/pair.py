@@ -83,7 +83,9 @@ class KGPair:
     answers: Answers = field(default_factory=lambda: Answers.from_marks({}))
 
     def __post_init__(self) -> None:
-        check_links(self.links, self.sizes)
+        for links in (self.links, self.answers.yes, self.answers.no):
+            check_links(links, self.sizes)
+        object.__setattr__(self, "answers", self.answers.to(self.links.device))
 
     @property
     def graphs(self) -> tuple[HeteroData, HeteroData]:
@@ -107,7 +109,7 @@ class KGPair:
     def to(self, device: torch.device | str) -> Self:
         """A copy on ``device``; this pair stays where it is."""
         left, right = (copy.copy(graph).to(device) for graph in self.graphs)
-        return replace(self, left=left, right=right, links=self.links.to(device), answers=self.answers.to(device))
+        return replace(self, left=left, right=right, links=self.links.to(device))
 
     def split(
         self, seed_ratio: float = 0.3, val_ratio: float = 0.1, *, seed: int = 0, fold: int | None = None

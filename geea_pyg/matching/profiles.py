@@ -16,7 +16,7 @@ from geea_pyg.ops import segment_sum, sort_edges, weighted_sum
 _CHANNELS = 128
 _NEIGHBOUR_CHANNELS, _KEY_CHANNELS = 32, 384
 _RIDGE = 0.1
-_BELIEVED = 0.3
+_BELIEVED, _MOST_PAIRS = 0.3, 50_000
 
 
 def describe(graph: HeteroData, view: GraphView, attributes: bool) -> dict[str, Tensor]:
@@ -83,6 +83,8 @@ def _whitening(x: Tensor, ridge: Tensor | float) -> Tensor:
 def correlate(left: Tensor, right: Tensor, beliefs: Candidates, channels: int = _CHANNELS) -> tuple[Tensor, Tensor]:
     """Both sides' descriptions as unit vectors in one space; zero while too few pairs are believed."""
     beliefs = beliefs[beliefs.score > _BELIEVED]
+    if len(beliefs) > _MOST_PAIRS:
+        beliefs = beliefs[torch.randperm(len(beliefs), device=left.device)[:_MOST_PAIRS]]
     if len(beliefs) < 2:
         return left.new_zeros(len(left), 1), right.new_zeros(len(right), 1)
     weight = (beliefs.score / beliefs.score.mean()).unsqueeze(1)

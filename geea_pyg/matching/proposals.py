@@ -8,11 +8,12 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from geea_pyg.data import Candidates, pair_key, split_key
+from geea_pyg.matching.effort import Effort
 from geea_pyg.matching.relations import RelationModel
 from geea_pyg.matching.view import GraphView, Views
 from geea_pyg.ops import clustered_top_k, expand_ranges, gathered, own_share, pointers, ranks, segment_rank, segment_sum
 
-_PAIRS_PER_ENTITY, _PAIRS_PER_CHUNK = 100, 1 << 22
+_PAIRS_PER_CHUNK = 1 << 21
 _SALTS = 65_521
 
 
@@ -35,9 +36,9 @@ def _open_fans(view: GraphView, is_open: Tensor) -> _Fans:
 
 
 def propose_by_join(
-    views: Views, beliefs: Candidates, relations: RelationModel, open_left: Tensor, open_right: Tensor, k: int
+    views: Views, beliefs: Candidates, relations: RelationModel, open_left: Tensor, open_right: Tensor, effort: Effort
 ) -> Tensor:
-    """Each open entity's ``k`` best partners among the open neighbours of its believed neighbours' partners.
+    """Each open entity's best partners among the open neighbours of its believed neighbours' partners.
 
     Fans are crossed from the most telling down, until a budget linear in the graphs is spent. A hub's large
     fans come last, and come within reach as their members settle.
@@ -49,7 +50,7 @@ def propose_by_join(
     cost = a.size[fan_a] * b.size[fan_b]
     weight = beliefs.score[belief] * (relations.agreement(a.relation[fan_a], b.relation[fan_b]) + 0.02) / cost.sqrt()
     order = _jitter(weight).argsort(descending=True)
-    order = order[cost[order].cumsum(0) <= _PAIRS_PER_ENTITY * (views[0].size + views[1].size) // 2]
+    order = order[cost[order].cumsum(0) <= effort.joined_pairs * (views[0].size + views[1].size) // 2]
     crossing, head_a = expand_ranges(a.pointer, fan_a[order])
     left, by_left = a.heads[head_a].sort(stable=True)
     fan, weight = fan_b[order][crossing[by_left]], (2000 * weight[order]).log1p()[crossing[by_left]]
@@ -63,12 +64,12 @@ def propose_by_join(
         key, slot = pair_key(left[rows][row], b.heads[head_b]).unique(return_inverse=True)
         score = segment_sum(weight[rows][row], slot, len(key)) * (1 + 1e-3 * salt[key % _SALTS])
         x, y = split_key(key)
-        keys.append(key[segment_rank(score * damping[1][y], x) < k])
-        best = segment_rank(score.mul_(damping[0][x]), y) < k
+        keys.append(key[segment_rank(score * damping[1][y], x) < effort.from_join])
+        best = segment_rank(score.mul_(damping[0][x]), y) < effort.from_join
         contenders.append(key[best])
         scores.append(score[best])
     key, score = gathered(torch.cat(contenders)), gathered(torch.cat(scores))
-    return torch.cat([*keys, key[segment_rank(score, split_key(key)[1]) < k]])
+    return torch.cat([*keys, key[segment_rank(score, split_key(key)[1]) < effort.from_join]])
 
 
 def _jitter(score: Tensor) -> Tensor:

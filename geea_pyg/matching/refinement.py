@@ -22,11 +22,8 @@ from geea_pyg.ops import segment_rank, segment_sum
 
 _HELD_SHARE, _TRIAL_SHARE_OF_HELD = 0.32, 0.4
 _MIN_ROUNDS, _MAX_ROUNDS, _FINAL_ROUNDS = 3, 20, 2
-_GROWTH_TO_GO_ON = 1.03
 _MIN_SEEDS_TO_REFUSE = 4
 _SURE_LOG_ODDS = 2.0
-# A chain locks in a few errors early on. Another, started afresh with other seeds held out, makes different ones.
-_CHAINS, _MOST_FOR_CHAINS = 2, 100_000
 _TRUSTED = 0.3
 
 
@@ -117,7 +114,7 @@ def refine_pairs(
     has_trial = bool(roles.trial.size(1) and min(map(len, pools)))
     allowed, forbidden, answers, length = [], [], [], 0
     with tqdm(desc="refining", unit="round", disable=None if progress else True) as bar:
-        for chain in roles.rotations(_CHAINS if sum(pair.sizes) <= _MOST_FOR_CHAINS else 1):
+        for chain in roles.rotations(rounds.effort.chains):
             state, learned = _learn(rounds, chain, bar)
             # The trial seeds are still unknown here, so that they fare exactly as the real unknowns do.
             final = Roles(torch.cat([chain.anchors, chain.fitting], dim=1), seeds[:, :0], seeds[:, :0])
@@ -216,7 +213,7 @@ def _learn(rounds: Rounds, roles: SeedRoles, bar: tqdm) -> tuple[Candidates, int
         state = rounds.run(state, Roles(roles.anchors, roles.fitting, none, roles.self_taught), number)
         bar.update()
         confident = float(state.score.sigmoid().square().sum())
-        if number + 1 >= _MIN_ROUNDS and confident <= _GROWTH_TO_GO_ON * record:
+        if number + 1 >= _MIN_ROUNDS and confident <= rounds.effort.growth * record:
             break
         record = confident
     return state, number + 1

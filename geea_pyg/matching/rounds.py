@@ -12,6 +12,7 @@ from geea_pyg.matching.assignment import greedy_assignment
 from geea_pyg.matching.balance import Balance, propagate_beliefs
 from geea_pyg.matching.channels import Source
 from geea_pyg.matching.diffusion import Surroundings, diffuse
+from geea_pyg.matching.effort import choose_effort
 from geea_pyg.matching.profiles import correlate
 from geea_pyg.matching.proposals import propose_by_join, propose_by_search
 from geea_pyg.matching.refiner import Context, PairRefiner
@@ -24,9 +25,8 @@ ANCHOR_LOG_ODDS = 50.0
 _BELIEVED, _SETTLED, _POSSIBLE = -3.5, 3.0, -5.8
 _KEPT_RIVALS = 4
 _KEY_CHANNELS = 256
-_JOIN_CANDIDATES, _SEARCH_CANDIDATES = 12, 10
 _PAIRS_PER_CHUNK = 1 << 19
-_MOST_FITTING = 1500
+_MOST_FITTING, _MOST_DRAWN = 8000, 1500
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Rounds:
         in_pool: Sequence[Tensor],
         answers: Answers,
     ) -> None:
-        self.answers = answers
+        self.answers, self.effort = answers, choose_effort(views[0].size + views[1].size)
         self.views, self.profiles, self.channels, self.in_pool = views, profiles, channels, in_pool
         self.refiner = PairRefiner()
         self.scorer: PairScorer | None = None
@@ -78,6 +78,9 @@ class Rounds:
         if roles.self_taught:
             fitting, lonely = self._sample(state, free)
             roles = replace(roles, fitting=fitting)
+        elif roles.fitting.size(1) > _MOST_FITTING:
+            drawn = torch.randperm(roles.fitting.size(1), device=state.left.device)[:_MOST_FITTING]
+            roles = replace(roles, fitting=roles.fitting[:, drawn])
         believed = state[state.score > _BELIEVED]
         certain = believed.score.new_full((roles.anchors.size(1),), ANCHOR_LOG_ODDS)
         left, right = torch.cat([roles.anchors, believed.links], dim=1)
@@ -115,7 +118,7 @@ class Rounds:
             (f & pool).index_fill(0, e, False).nonzero()[:, 0]
             for f, pool, e in zip(free, self.in_pool, drawn.links, strict=True)
         ]
-        share = min(_MOST_FITTING / max(len(drawn), 1), 4 * _MOST_FITTING / max(*map(len, rest), 1))
+        share = min(_MOST_DRAWN / max(len(drawn), 1), 4 * _MOST_DRAWN / max(*map(len, rest), 1))
         left, right = (entities[torch.rand(len(entities), device=entities.device) < share] for entities in rest)
         return drawn[(torch.rand_like(drawn.score) < share) | drawn.among(self.answers.yes)].links, (left, right)
 
@@ -134,7 +137,8 @@ class Rounds:
             best = segment_max(state.score, entity, self.views[side].size, -torch.inf)
             # Fitting seeds keep searching, or the scorer would not see the rivals that a dangling entity finds.
             is_open.append((free[side] & (best < _SETTLED)).index_fill_(0, roles.fitting[side], True))
-            keep |= segment_rank(state.score + 1e-3 * torch.rand_like(state.score), entity) < _KEPT_RIVALS
+            place = segment_rank(state.score + 1e-3 * torch.rand_like(state.score), entity)
+            keep |= (place < self.effort.once_settled) | ((place < _KEPT_RIVALS) & is_open[side][entity])
         known = [pair_key(state.left, state.right)[keep]]
         known += [channel.proposals(is_open[0], is_open[1]) for channel in self.channels]
         known += [pair_key(x, y)[free[0][x] & free[1][y]] for x, y in (self.answers.yes, self.answers.no)]
@@ -147,11 +151,12 @@ class Rounds:
         for inside in (True, False):
             left, right = (mask & (pool == inside) for mask, pool in zip(is_open, self.in_pool, strict=True))
             if left.any() and right.any():
-                keys.append(
-                    propose_by_join(self.views, context.beliefs, context.relations, left, right, _JOIN_CANDIDATES)
+                keys.append(propose_by_join(self.views, context.beliefs, context.relations, left, right, self.effort))
+                left, right = (
+                    x & (v.degree >= self.effort.least_degree) for x, v in zip((left, right), self.views, strict=True)
                 )
                 # Candidates carry over, so the sides can take turns to search.
-                keys.append(propose_by_search(vectors, left, right, number % 2, _SEARCH_CANDIDATES))
+                keys.append(propose_by_search(vectors, left, right, number % 2, self.effort.from_search))
         key = gathered(torch.cat(keys)).unique()
         left, right = split_key(key)
         allowed = self.in_pool[0][left] == self.in_pool[1][right]

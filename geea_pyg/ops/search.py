@@ -60,7 +60,8 @@ def clustered_top_k(queries: Tensor, keys: Tensor, k: int, probes: int = 4) -> t
     The clusters are drawn anew on each call, so repeated calls miss different keys. A place that a query
     could not fill has the score minus infinity. Few keys are searched exactly.
     """
-    count = min(len(keys) // _CLUSTER_SIZE, 2 * math.isqrt(len(keys)))
+    # An accelerator needs large products to outweigh the cost of launching each.
+    count = min(len(keys) // (_CLUSTER_SIZE * (1 if keys.is_cpu else 32)), 2 * math.isqrt(len(keys)))
     if count <= 2 * probes:
         return top_k(queries, keys, k, "dot")
     sample = keys[torch.randperm(len(keys), device=keys.device)[: 32 * count]]

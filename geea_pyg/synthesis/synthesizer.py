@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from torch import Tensor
 from torch.nn import Module, ModuleDict
 
-from geea_pyg.data import Candidates, KGPair, pair_key, split_key
+from geea_pyg.data import Candidates, KGPair, blank_mask, pair_key, split_key
 from geea_pyg.nn.fusion import Parts
 from geea_pyg.ops import segment_rank, segment_sum
 from geea_pyg.ops.sparse import entries, largest, look_up, row_sums
@@ -143,7 +143,7 @@ class Synthesizer(Module):
         """Without ``sources`` nothing is carried over."""
         count = len(next(iter(parts.values())))
         logits = {name: self.generator.decode(parts, name, side) for name in ("graph", "relations", "attributes")}
-        linked = torch.from_numpy(carrier.target.degree > 0)
+        linked = torch.from_numpy(carrier.target.degree > 0) & ~blank_mask(self.pair.graphs[side])
 
         found, features = _propose(
             logits["graph"], {} if sources is None else carrier.neighbours(sources), max(k, _PROPOSALS_PER_CLUE)
