@@ -3,6 +3,7 @@
 from geea_pyg.matching.assignment import greedy_assignment, optimal_assignment, stable_assignment
 from geea_pyg.matching.balance import propagate_beliefs, sinkhorn
 from geea_pyg.matching.calibration import MIN_SEEDS_TO_ESTIMATE, estimate_quality, select_links
+from geea_pyg.matching.effort import LARGE
 from geea_pyg.matching.evidence import AttributeCorrespondence, Correspondence, Explanation
 from geea_pyg.matching.explanation import Explainer
 from geea_pyg.matching.questions import choose_questions
@@ -11,6 +12,7 @@ from geea_pyg.matching.refiner import PairRefiner
 from geea_pyg.matching.search import csls_scores, fine_grained_scores, nearest_candidates
 
 __all__ = [
+    "LARGE",
     "MIN_SEEDS_TO_ESTIMATE",
     "AttributeCorrespondence",
     "Correspondence",

@@ -12,7 +12,7 @@ from geea_pyg.matching.assignment import greedy_assignment
 from geea_pyg.matching.balance import Balance, propagate_beliefs
 from geea_pyg.matching.channels import Source
 from geea_pyg.matching.diffusion import Surroundings, diffuse
-from geea_pyg.matching.effort import choose_effort
+from geea_pyg.matching.effort import Effort, choose_effort
 from geea_pyg.matching.profiles import correlate
 from geea_pyg.matching.proposals import propose_by_join, propose_by_search
 from geea_pyg.matching.refiner import Context, PairRefiner
@@ -209,8 +209,9 @@ class Rounds:
         """
         sureness = segment_max(found.score, found.left, self.views[0].size).square() * self.in_pool[0]
         matchable = sureness.sum() / sureness[roles.fitting[0]].mean().clamp(min=1e-9)
+        most = Effort().most_dangling if roles.self_taught else self.effort.most_dangling
         shares = [
-            float((1 - matchable / (f & pool).sum()).clamp(0.02, 0.98))
+            float((1 - matchable / (f & pool).sum()).clamp(0.02, most))
             for f, pool in zip(free, self.in_pool, strict=True)
         ]
         return shares[0], shares[1]

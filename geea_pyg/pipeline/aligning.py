@@ -16,13 +16,13 @@ from geea_pyg.data import (
     dense_features,
 )
 from geea_pyg.errors import InputError
-from geea_pyg.matching import assign_roles
+from geea_pyg.matching import LARGE, assign_roles
 from geea_pyg.nn import shared_modalities
 from geea_pyg.ops import rank, together
 from geea_pyg.pipeline.job import Embeddings, Job, Settings
 from geea_pyg.pipeline.result import Alignment
 
-_DEFAULT_MODEL, _MIN_SEEDS_TO_TRAIN, _MOST_ENTITIES_TO_TRAIN = "relational", 100, 500_000
+_DEFAULT_MODEL, _MIN_SEEDS_TO_TRAIN = "relational", 100
 
 
 def align(
@@ -50,7 +50,7 @@ def align(
         pair: its links are the seeds. A benchmark's are split first, 30% as seeds and the rest as test links.
         model: the preset of an encoder to train and add as a channel, or ``none``. ``auto`` trains ``relational``
             on structure and attribute keys, unless there are no triples, fewer than 100 seeds, or more than
-            500,000 entities in all.
+            100,000 entities in all.
         self_training: the encoder also learns from the links that the refiner is sure of without it.
         checkpoint: a file in which training is saved as it goes, and from which it resumes.
         names, attributes: whether to use entity names, and the other attributes with their values.
@@ -91,7 +91,7 @@ def _choose_encoder(pair: KGPair, settings: Settings, wanted: bool) -> tuple[str
     if model == "auto":
         # Names and dense features are channels already, and an encoder would learn useless ones by heart.
         modalities = [name for name in modalities if name in ("graph", "relations", "attributes")]
-        is_worth_it = pair.links.size(1) >= _MIN_SEEDS_TO_TRAIN and sum(pair.sizes) <= _MOST_ENTITIES_TO_TRAIN
+        is_worth_it = pair.links.size(1) >= _MIN_SEEDS_TO_TRAIN and sum(pair.sizes) <= LARGE
         model = _DEFAULT_MODEL if "graph" in modalities and (is_worth_it or wanted) else "none"
     elif settings.names:
         modalities.append("names")

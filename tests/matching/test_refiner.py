@@ -8,6 +8,7 @@ from torch_geometric.nn import MessagePassing
 from geea_pyg.data import Candidates, build_graph, split_key
 from geea_pyg.matching import PairRefiner
 from geea_pyg.matching.diffusion import diffuse
+from geea_pyg.matching.effort import Effort
 from geea_pyg.matching.proposals import propose_by_join
 from geea_pyg.matching.refiner import Context
 from geea_pyg.matching.twins import count_twins
@@ -68,7 +69,7 @@ def test_the_join_proposes_every_open_pair_with_a_witness(context):
     a, b = (arcs(view).amax(0) for view in context.views)
     is_open = torch.rand(2, SIZE) < 0.7
     expected = (a @ belief_matrix(context) @ b.T > 0) & is_open[0][:, None] & is_open[1]
-    keys = propose_by_join(context.views, context.beliefs, context.relations, *is_open, k=SIZE)
+    keys = propose_by_join(context.views, context.beliefs, context.relations, *is_open, Effort(from_join=SIZE))
     assert torch.stack(split_key(keys), 1).tolist() == expected.nonzero().tolist()
 
 

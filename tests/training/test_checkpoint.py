@@ -71,14 +71,14 @@ def test_a_failed_write_keeps_the_last_checkpoint(pair, tmp_path, monkeypatch):
         path.write_bytes(b"half")
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(checkpoint, "save_file", fill_the_disk)
+    monkeypatch.setattr("geea_pyg.data.tensor_file.save_file", fill_the_disk)
     with pytest.raises(InputError, match="No space left"):
         fit(pair, tmp_path / "run", epochs=2)
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [saved]
 
 
 def test_other_files_are_never_overwritten(pair, write, tmp_path):
-    with pytest.raises(InputError, match="not a checkpoint"):
+    with pytest.raises(InputError, match="another kind of file"):
         fit(pair, write("notes.txt", "mine"))
     assert (tmp_path / "notes.txt").read_text() == "mine"
     save_file({}, tmp_path / "newer", {"geea_pyg": '{"format": 2}'})
