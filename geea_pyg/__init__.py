@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from geea_pyg.bulk import without_collection
 from geea_pyg.errors import InputError
 from geea_pyg.options import ReadOptions
 
@@ -37,6 +38,7 @@ __all__ = [
 _PACKAGES = ("data", "io", "nn", "matching", "evaluation", "training", "pipeline", "ops", "synthesis", "datasets")
 
 
+@without_collection()
 def __getattr__(name: str) -> Any:
     """Import on first use, so that ``geea --help`` does not wait for torch."""
     if name in _PACKAGES:

@@ -1,7 +1,5 @@
 """``python -m geea_pyg``, which is how torchrun starts the command."""
 
-import sys
+from geea_pyg.cli import run
 
-from geea_pyg.cli import main
-
-sys.exit(main())
+run()

@@ -1,5 +1,6 @@
 """The ``geea`` command."""
 
+import gc
 import sys
 from collections.abc import Sequence
 
@@ -17,3 +18,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"geea: {error}", file=sys.stderr)
         return 2
     return 0
+
+
+def run() -> None:
+    """The program itself."""
+    code = main()
+    gc.freeze()  # Collecting torch's objects on the way out takes half a second.
+    sys.exit(code)

@@ -1,6 +1,5 @@
 """Graphs, pairs of graphs, splits, name features and the demo data."""
 
-from geea_pyg.data.bulk import without_collection
 from geea_pyg.data.candidates import Candidates, pair_key, split_key
 from geea_pyg.data.demo import demo_pair
 from geea_pyg.data.graph import (
@@ -76,6 +75,5 @@ __all__ = [
     "split_key",
     "synthesis_split",
     "to_networkx",
-    "without_collection",
     "write_tensors",
 ]

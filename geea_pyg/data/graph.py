@@ -13,7 +13,9 @@ Text is held in NumPy object arrays, which ``.to(device)`` passes over at no cos
 
 import copy
 import hashlib
+from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Sequence
+from itertools import count
 from operator import itemgetter
 from typing import Any
 
@@ -74,10 +76,12 @@ def build_graph(
 
 def _number(*columns: list[Any]) -> tuple[np.ndarray, list[np.ndarray]]:
     """The sorted vocabulary of the columns, and each column as indices into it."""
-    vocabulary = sorted(set().union(*columns), key=str)
-    index = {item: position for position, item in enumerate(vocabulary)}
+    index: dict[Any, int] = defaultdict(count().__next__)  # Numbers each new item, so that one pass is enough.
     codes = [np.fromiter(map(index.__getitem__, column), np.int64, len(column)) for column in columns]
-    return object_array(vocabulary), codes
+    texts = list(map(str, index))
+    order = np.array(sorted(range(len(texts)), key=texts.__getitem__), np.int64)
+    place = order.argsort()
+    return object_array(index)[order], [place[column] for column in codes]
 
 
 def _distinct(*columns: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import math
 import re
 import zlib
 from collections.abc import Callable
@@ -19,6 +20,7 @@ MAX_FILE_BYTES = 4 << 30
 MAX_LINE_BYTES = 16 << 20
 MAX_EXPANSION, _ALWAYS_UNPACKED = 500, 64 << 20
 MAX_NESTING = 200
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _UNPACKERS: dict[str, Callable[[Path], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
@@ -68,7 +70,11 @@ def read_text(path: Path, encoding: str | None = None) -> tuple[str, str]:
             return data.decode(encoding).removeprefix("\ufeff"), encoding
         except (UnicodeError, LookupError) as error:
             raise InputError(f"cannot be read as {encoding} ({error}); check --encoding", path) from error
-    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    matches = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    # Not best(), which judges by how the text looks, and takes a few rare Chinese characters for cp1252.
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None:
         raise InputError("not UTF-8, UTF-16 or cp1252 text; save it as UTF-8 or give --encoding", path)
     return str(match).removeprefix("\ufeff"), match.encoding

@@ -1,6 +1,5 @@
 """One graph from a file, a data frame, or a folder of files."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +13,7 @@ from geea_pyg.data import ENTITY, build_graph, graph_counts, networkx_rows
 from geea_pyg.errors import InputError
 from geea_pyg.io.files import format_of
 from geea_pyg.io.frames import read_parquet
+from geea_pyg.io.links import as_it_looks
 from geea_pyg.io.mappings import EQUALITIES, IdPair
 from geea_pyg.io.networks import read_graphml, read_node_link
 from geea_pyg.io.rdf import RDF_FORMATS, read_rdf
@@ -27,7 +27,6 @@ _HEADER_WORDS = (
 )
 _PLAIN_WORDS = {"head", "subject", "source", "relation", "predicate", "tail", "object", "target"}
 _SIZEABLE = 50
-_INVISIBLE = str.maketrans({"\xa0": " ", "\u202f": " ", "\u200b": None, "\ufeff": None})
 
 
 @dataclass
@@ -125,8 +124,9 @@ class GraphRows:
         """Respell ids that differ from another only in Unicode form or invisible characters. True if any did."""
         names = [*graph[ENTITY].ids, *graph.relation_ids]
         groups: dict[str, set[str]] = defaultdict(set)
-        for name in (name for name in names if not name.isascii()):
-            groups[unicodedata.normalize("NFC", name.translate(_INVISIBLE)).strip()].add(name)
+        for name in names:
+            if (plain := as_it_looks(name)) != name:
+                groups[plain].add(name)
         for plain in groups.keys() & names:
             groups[plain].add(plain)
         merged = {name: plain for plain, group in groups.items() if len(group) > 1 for name in group - {plain}}

@@ -16,6 +16,12 @@ from geea_pyg.io.table import Table, read_table
 from geea_pyg.options import ReadOptions
 
 Indices = Sequence[Mapping[str, int]]
+_INVISIBLE = str.maketrans({"\xa0": " ", "\u202f": " ", "\u200b": None, "\ufeff": None})
+
+
+def as_it_looks(entity: str) -> str:
+    """One spelling for ids that no eye tells apart."""
+    return unicodedata.normalize("NFC", entity if entity.isprintable() else entity.translate(_INVISIBLE).strip())
 
 
 def read_links(path: Path, indices: Indices, options: ReadOptions, notes: list[str]) -> Tensor:
@@ -66,6 +72,12 @@ def resolve_links(
     """Distinct links ``[2, n]`` from (left id, right id) pairs, which may be the rows of ``table``."""
     left, right = indices
     ids = [(str(x), str(y)) for x, y in pairs]
+    if any(x not in left or y not in right for x, y in ids):
+        a, b = ({as_it_looks(known): known for known in index} for index in indices)
+        ids = [
+            (x if x in left else a.get(as_it_looks(x), x), y if y in right else b.get(as_it_looks(y), y))
+            for x, y in ids
+        ]
     unknown = [row for row, (x, y) in enumerate(ids) if x not in left or y not in right]
     if unknown and not options.drop_unknown_links:
         message = f"{_diagnose(ids, unknown[0], indices)} ({len(unknown)} of {len(ids)} links do not resolve)"

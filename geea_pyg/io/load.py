@@ -11,15 +11,16 @@ import torch
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
+from geea_pyg.bulk import without_collection
 from geea_pyg.data import (
     ATTRIBUTE,
+    ENTITY,
     Embedder,
     KGPair,
     complete_graph,
     embed_names,
     entity_index,
     from_networkx,
-    without_collection,
 )
 from geea_pyg.errors import InputError
 from geea_pyg.io.benchmark import read_benchmark
@@ -80,12 +81,26 @@ def load_pair(
     if review is not None:
         indices = [entity_index(graph, blank=False) for graph in pair.graphs]
         pair = replace(pair, answers=read_answers(_paths(review), indices, options, notes))
+        if not pair.is_benchmark:
+            _check_answers_against_seeds(pair)
     left_keys, right_keys = (graph[ATTRIBUTE].num_nodes > 0 for graph in pair.graphs)
     if left_keys != right_keys:
         notes.append(f"only the {'left' if left_keys else 'right'} graph has attributes")
     if repeats := sum(len(rows) - len(rows.unique()) for rows in pair.links):
         notes.append(f"the links are not one-to-one: {repeats} name an entity again; all are kept")
     return replace(pair, notes=tuple(notes))
+
+
+def _check_answers_against_seeds(pair: KGPair) -> None:
+    (left, right), ids = pair.links, [graph[ENTITY].ids for graph in pair.graphs]
+    for answer, links in (("yes", pair.answers.yes), ("no", pair.answers.no)):
+        for x, y in links.T.tolist():
+            is_seed, is_taken = ((left == x) & (right == y)).any(), ((left == x) | (right == y)).any()
+            if (is_taken and not is_seed) if answer == "yes" else is_seed:
+                raise InputError(
+                    f"the review answers {answer} to {ids[0][x]!r} = {ids[1][y]!r}, which contradicts the seeds; "
+                    "correct one of the two"
+                )
 
 
 def _load_graphs(left: GraphSource, right: GraphSource, links: LinkSource | None, options: ReadOptions) -> KGPair:

@@ -1,8 +1,7 @@
 """Links in the formats of other tools: ``owl:sameAs`` statements, SSSOM/TSV and Alignment RDF/XML."""
 
-import csv
-import io
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from xml.etree import ElementTree
@@ -14,6 +13,7 @@ from geea_pyg.errors import InputError
 from geea_pyg.io.files import check_xml, format_of, read_bytes, read_text
 from geea_pyg.io.ntriples import RDF, iri, write_ntriples
 from geea_pyg.io.rdf import RDF_FORMATS, read_rdf
+from geea_pyg.io.table import Table, parse_table
 from geea_pyg.io.writers import new_file
 from geea_pyg.options import ReadOptions
 
@@ -22,7 +22,9 @@ EQUALITIES = {SAME_AS, f"<{SAME_AS}>", "owl:sameAs", "http://www.w3.org/2004/02/
 # Where ids that are no URIs go, by side.
 NAMESPACES = ("urn:geea:left:", "urn:geea:right:")
 _SSSOM_EQUALITIES = {"skos:exactMatch", "owl:sameAs", "owl:equivalentClass", "owl:equivalentProperty"}
-_SSSOM_HEAD = re.compile(r"((?:#.*\n|\s*\n)*+)(?=.*\bsubject_id\b)(?=.*\bpredicate_id\b)(?=.*\bobject_id\b)")
+_SSSOM_HEAD = re.compile(
+    r"(?:#.*\n|[ \t,;]*\n)*+(?=.*\bsubject_id\b)(?=.*\bpredicate_id\b)(?=.*\bobject_id\b)", re.IGNORECASE
+)
 _ALIGNMENT = "http://knowledgeweb.semanticweb.org/heterogeneity/alignment#"
 _PREFIX = re.compile(r"urn:geea:\w+:|\w+://[^/#]*[/#]|[^:]*:")
 
@@ -41,9 +43,13 @@ def read_mappings(path: Path, options: ReadOptions, notes: list[str]) -> list[Id
     if suffix in RDF_FORMATS or suffix == ".json":
         triples = read_rdf(path, options, notes).triples
         return _equal_ones([(x, y, relation in EQUALITIES) for x, relation, y in triples], "owl:sameAs", path, notes)
-    if suffix != ".parquet" and (head := _SSSOM_HEAD.match(text := read_text(path, options.encoding)[0])):
-        return _equal_ones(_read_sssom(head[1], text[head.end() :], path), "SSSOM", path, notes)
-    return None
+    if suffix == ".parquet":
+        return None
+    text, encoding = read_text(path, options.encoding)
+    if not (head := _SSSOM_HEAD.match(text := text.replace("\r\n", "\n").replace("\r", "\n"))):
+        return None
+    body = parse_table("\n" * head[0].count("\n") + text[head.end() :], encoding, path, options, quoted=True)
+    return _equal_ones(_read_sssom(head[0], body), "SSSOM", path, notes)
 
 
 def _equal_ones(rows: Sequence[tuple[str, str, bool]], kind: str, path: Path, notes: list[str]) -> list[IdPair]:
@@ -60,14 +66,17 @@ def _read_cell(cell: ElementTree.Element) -> tuple[str, str, bool]:
     return left, right, cell.findtext("{*}relation", "=").strip() == "="
 
 
-def _read_sssom(head: str, body: str, path: Path) -> list[tuple[str, str, bool]]:
+def _read_sssom(head: str, body: Table) -> list[tuple[str, str, bool]]:
     try:
-        metadata = yaml.load(re.sub(r"(?m)^#", "", head).replace("\t", ""), yaml.BaseLoader) or {}
+        # A spreadsheet pads these lines with separators.
+        metadata = yaml.load(re.sub(r"(?m)^#|[\t,;]+$", "", head), yaml.BaseLoader) or {}
         prefixes = {name: str(start) for name, start in metadata.get("curie_map", {}).items()}
-        rows = list(csv.DictReader(io.StringIO(body, newline=""), restval="", delimiter="\t"))
-        pairs = [(row["subject_id"], row["object_id"], row) for row in rows if row["subject_id"] or row["object_id"]]
-    except (yaml.YAMLError, AttributeError, KeyError, csv.Error, RecursionError) as error:
-        raise InputError(f"not valid SSSOM ({error!r:.200}); it takes YAML after # and then TSV", path) from error
+    except (yaml.YAMLError, AttributeError, RecursionError) as error:
+        raise InputError(
+            "the lines that start with # are no YAML mapping, as SSSOM asks; fix them", body.path
+        ) from error
+    names = [name.lower() for name in body.rows[0]]
+    rows = [defaultdict(str, zip(names, row, strict=False)) for row in body.rows[1:]]
 
     def expand(curie: str) -> str:
         prefix, _, local = curie.partition(":")
@@ -77,7 +86,7 @@ def _read_sssom(head: str, body: str, path: Path) -> list[tuple[str, str, bool]]
         unmapped = "sssom:NoTermFound" in (row["subject_id"], row["object_id"])
         return row["predicate_id"] in _SSSOM_EQUALITIES and not row.get("predicate_modifier") and not unmapped
 
-    return [(expand(x), expand(y), is_equal(row)) for x, y, row in pairs]
+    return [(expand(row["subject_id"]), expand(row["object_id"]), is_equal(row)) for row in rows]
 
 
 def write_mappings(path: Path, links: Iterable[ScoredLink]) -> None:

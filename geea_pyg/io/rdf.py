@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from pyoxigraph import BlankNode, Literal, NamedNode, Quad, RdfFormat, parse
+from pyoxigraph import BlankNode, Literal, Quad, RdfFormat, Triple, parse
 
 from geea_pyg.errors import InputError
 from geea_pyg.io.files import check_json_nesting, check_line_length, check_xml, format_of, read_bytes, read_text
@@ -36,32 +37,25 @@ class Statements:
     blank_prefix: str = "_:b"
     triples: list[Row] = field(default_factory=list)
     attributes: list[Row] = field(default_factory=list)
-    blanks: dict[BlankNode, str] = field(default_factory=dict)
+    blanks: dict[str, str] = field(default_factory=dict)
     skipped_lines: list[int] = field(default_factory=list)
     quoted: int = 0
 
     def add(self, quads: Iterable[Quad]) -> None:
-        known: dict[object, str] = {}
-
-        def name(node: NamedNode | BlankNode) -> str:
-            if isinstance(node, BlankNode):
-                text = self.blanks.setdefault(node, f"{self.blank_prefix}{len(self.blanks)}")
-            else:
-                text = node.value.removeprefix(_BASE) or node.value
-            known[node] = text
-            return text
+        def name(node: Any) -> str:
+            if type(node) is BlankNode:
+                return self.blanks.setdefault(node.value, f"{self.blank_prefix}{len(self.blanks)}")
+            return node.value.removeprefix(_BASE) or _BASE
 
         for quad in quads:
-            subject, predicate, target = quad.subject, quad.predicate, quad.object
-            head = known.get(subject) or name(subject)  # type: ignore[arg-type]
-            key = known.get(predicate) or name(predicate)
-            if isinstance(target, Literal):
+            head, key, target = name(quad.subject), name(quad.predicate), quad.object
+            if type(target) is Literal:
                 language = target.language
                 self.attributes.append((head, key, f'"{target.value}"@{language}' if language else target.value))
-            elif isinstance(target, NamedNode | BlankNode):
-                self.triples.append((head, key, known.get(target) or name(target)))
-            else:
+            elif type(target) is Triple:
                 self.quoted += 1
+            else:
+                self.triples.append((head, key, name(target)))
 
 
 def read_rdf(path: Path, options: ReadOptions, notes: list[str], blank_prefix: str = "_:b") -> Statements:

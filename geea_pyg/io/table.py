@@ -80,7 +80,12 @@ def read_table(path: Path, options: ReadOptions, *, allow_empty: bool = False, q
     """
     if format_of(path) in _OTHER_FORMATS:
         raise InputError(f"{format_of(path)} files are not supported; save it as a TSV or CSV table", path)
-    text, encoding = read_text(path, options.encoding)
+    return parse_table(*read_text(path, options.encoding), path, options, allow_empty=allow_empty, quoted=quoted)
+
+
+def parse_table(
+    text: str, encoding: str, path: Path, options: ReadOptions, *, allow_empty: bool = False, quoted: bool = False
+) -> Table:
     check_line_length(text, path)
     hint = _EXCEL_HINT.match(text)
     text = text[hint.end() :] if hint else text

@@ -8,11 +8,12 @@ from torch import Tensor
 from geea_pyg.data import pair_key, split_key
 from geea_pyg.matching.relations import SMOOTHING
 from geea_pyg.matching.values import Values
-from geea_pyg.ops import expand_ranges, pointers, random_order, segment_max, segment_rank, segment_sum
+from geea_pyg.ops import expand_ranges, find, pointers, random_order, segment_max, segment_rank, segment_sum
 from geea_pyg.ops.sparse import row_dots
 
-_MOST_CELLS = 40
 SAMPLE = 2000
+_MOST_CELLS, _FEW_COMBINATIONS = 60, 16
+_COMBINATIONS_TO_LEARN_FROM = 600_000
 
 
 class Comparison(NamedTuple):
@@ -25,19 +26,25 @@ class Comparison(NamedTuple):
     alike: Tensor
 
 
-def compare_cells(values: Values, links: Tensor) -> Comparison:
+def compare_cells(values: Values, links: Tensor, key_pairs: Tensor | None = None) -> Comparison:
+    """Given sorted ``key_pairs``, the cells of large records meet only under those, or if their text is the same."""
     rows = []
     for cells, entities in zip(values.sides, links, strict=True):
         row, pair = cells.of(entities)
-        # Of very many cells, take some of each key before more of any.
+        # Of very many cells take some of each key before more of any, and for each entity other keys first.
         place = segment_rank(torch.zeros_like(row), pair_key(pair, cells.key[row]).unique(return_inverse=True)[1])
-        keep = segment_rank(-place, pair) < _MOST_CELLS
+        turn = (cells.entity[row] + 1) * (cells.key[row] + 1) * 7919 % 1009
+        keep = segment_rank(-place - turn / 1009, pair) < _MOST_CELLS
         rows.append((row[keep], pair[keep]))
     first, second = expand_ranges(pointers(rows[1][1], links.size(1)), rows[0][1])
-    a, b = rows[0][0][first], rows[1][0][second]
+    pair, a, b = rows[0][1][first], rows[0][0][first], rows[1][0][second]
+    if key_pairs is not None:
+        keep = (torch.bincount(pair)[pair] <= _FEW_COMBINATIONS) | (values.value[0][a] == values.value[1][b])
+        keep[find(key_pairs, pair_key(values.sides[0].key[a], values.sides[1].key[b]))[0]] = True
+        pair, a, b = pair[keep], a[keep], b[keep]
     ends = values.value[0][a], values.value[1][b]
     exact, rough, alike = (row_dots(x, x, *ends) for x in (values.exact, values.rough, values.grams))
-    return Comparison(rows[0][1][first], (a, b), exact > 0, rough > 0, alike.where(exact == 0, 1))
+    return Comparison(pair, (a, b), exact > 0, rough > 0, alike.where(exact == 0, 1))
 
 
 class KeyPairs(NamedTuple):
@@ -56,6 +63,8 @@ class KeyPairs(NamedTuple):
 
 def learn_key_pairs(values: Values, links: Tensor) -> KeyPairs:
     links = links[:, random_order(links.size(1), links.device)[:SAMPLE]]
+    a, b = (torch.bincount(c.entity, minlength=c.size)[ends] for c, ends in zip(values.sides, links, strict=True))
+    links = links[:, (a.clamp(max=_MOST_CELLS) * b.clamp(max=_MOST_CELLS)).cumsum(0) <= _COMBINATIONS_TO_LEARN_FROM]
     tallies = [_tally(values, pairs) for pairs in (links, torch.stack([links[0], links[1].roll(1)]))]
     cell, slot = torch.cat([cell for cell, _ in tallies]).unique(return_inverse=True)
     true, wrong = (

@@ -70,16 +70,20 @@ class ValueChannel(Source):
         return Candidates(left, right, self.similarity(left, right)).shuffled()
 
     def similarity(self, left: Tensor, right: Tensor) -> Tensor:
-        spelling, words = (product(left.cpu(), right.cpu()) for product in self._records.values())
-        return _blend(spelling, words).to(left.device)
+        return self._cosines(left.cpu(), right.cpu())[2].to(left.device)
+
+    def _cosines(self, left: Tensor, right: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """By spelling, by words, and a blend. Numbers and dates are words, but have no spelling."""
+        spelling, words = (product(left, right) for product in self._records.values())
+        blend = 0.7 * torch.maximum(spelling, words) + 0.3 * torch.minimum(spelling, words)
+        return spelling, words, blend.where(self._records["spelling"].both_present(left, right), words)
 
     def marks(self, side: int) -> tuple[Tensor, Tensor]:
         return self._marks[side]
 
     def evidence(self, left: Tensor, right: Tensor) -> tuple[dict[str, Tensor], Tensor]:
         device, ends = left.device, (left.cpu(), right.cpu())
-        spelling, words = (product(*ends) for product in self._records.values())
-        similarity = _blend(spelling, words)
+        spelling, words, similarity = self._cosines(*ends)
         features = {
             "spelling": 3 * spelling,
             "words": 3 * words,
@@ -97,10 +101,6 @@ class ValueChannel(Source):
             features |= {level: equal / 4, f"log {level}": equal.log1p(), f"{level} unmet": unmet.log1p()}
             prior += (0.25 * equal - 0.5 * unmet) * (1 if level == "exact" else 0.3)
         return {f"{self.name}/{name}": x.to(device) for name, x in features.items()}, self.trust * prior.to(device)
-
-
-def _blend(spelling: Tensor, words: Tensor) -> Tensor:
-    return 0.7 * torch.maximum(spelling, words) + 0.3 * torch.minimum(spelling, words)
 
 
 def _distinctive(found: Candidates) -> Candidates:

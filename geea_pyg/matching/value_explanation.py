@@ -13,7 +13,7 @@ from geea_pyg.matching.values import Cells, Values, collect_cells, key_labels
 from geea_pyg.ops import find, random_order, segment_max, top_rows
 
 _ALIKE, _SAME_BY_ITSELF, _CORRESPONDING, _EXPECTED = 0.5, 0.8, 0.05, 0.3
-_LONGEST = 120
+_LONGEST, _LINKS_PER_CHUNK = 120, 2500
 
 
 class ValueExplainer:
@@ -46,10 +46,14 @@ class ValueExplainer:
 
     def compare(self, links: Tensor, most: int) -> tuple[list[list[ValuePair]], list[list[ValuePair]]]:
         """Per link: the values that agree, and those that differ although their keys correspond."""
-        values = self._values(links)
-        found, labels = compare_cells(values, links), [key_labels(cells) for cells in values.sides]
+        parts = [self._compare(part, most) for part in links.split(_LINKS_PER_CHUNK, dim=1)]
+        return [row for agree, _ in parts for row in agree], [row for _, differ in parts for row in differ]
+
+    def _compare(self, links: Tensor, most: int) -> tuple[list[list[ValuePair]], list[list[ValuePair]]]:
+        values, known = self._values(links), pair_key(self._keys.left, self._keys.right)
+        found, labels = compare_cells(values, links, known), [key_labels(cells) for cells in values.sides]
         keys = [cells.key[row] for cells, row in zip(values.sides, found.cells, strict=True)]
-        hit, place = find(pair_key(self._keys.left, self._keys.right), pair_key(*keys))
+        hit, place = find(known, pair_key(*keys))
         rate = torch.zeros_like(found.alike).index_copy_(0, hit, self._keys.alike[place])
         is_text = torch.from_numpy(values.is_text)[values.value[0][found.cells[0]]]
         # Numbers that share digits are not alike, and equal ones under unrelated keys are chance.

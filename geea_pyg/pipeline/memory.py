@@ -11,13 +11,16 @@ from geea_pyg.errors import InputError
 
 # Bytes, fitted to the peaks in docs/scaling.md.
 _BASE = 0.8e9
-_PER_ENTITY, _PER_TRIPLE, _PER_CHARACTER = 4500, 600, 60
+_PER_ENTITY, _PER_TRIPLE, _PER_CHARACTER = 3700, 600, 60
+# Work is done in chunks, which are full from about this many entities.
+_CHUNKED, _PER_ENTITY_IN_CHUNKS = 200_000, 2000
 _PER_ENTITY_AND_MODALITY = 5000
 
 
 def estimate_memory(pair: KGPair, encoded: int = 0, values: bool = True) -> float:
     """The peak of a process in GB, with an encoder over ``encoded`` modalities, and with or without the values."""
     total = _BASE + sum(pair.sizes) * (_PER_ENTITY + encoded * _PER_ENTITY_AND_MODALITY)
+    total += _PER_ENTITY_IN_CHUNKS * min(sum(pair.sizes), _CHUNKED)
     for graph in pair.graphs:
         total += _PER_TRIPLE * graph[TRIPLES].edge_index.size(1)
         total += sum(4 * x.nbytes for x, _ in dense_features(graph).values())

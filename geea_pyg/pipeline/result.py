@@ -12,7 +12,8 @@ from typing import Any, NamedTuple, Self
 import torch
 from torch import Tensor
 
-from geea_pyg.data import ENTITY, Answers, Candidates, KGPair, entity_index, without_collection
+from geea_pyg.bulk import without_collection
+from geea_pyg.data import ENTITY, Answers, Candidates, KGPair, entity_index
 from geea_pyg.errors import InputError
 from geea_pyg.evaluation import candidate_metrics, link_metrics
 from geea_pyg.io import new_folder, pack_graph, read_links, unpack_graph, write_mappings, write_review, write_table
@@ -163,6 +164,7 @@ class Alignment:
             (staging / "run.json").write_text(run + "\n", encoding="utf-8")
 
     @classmethod
+    @without_collection()
     def load(cls, folder: str | os.PathLike[str]) -> Self:
         """Open a run folder."""
         with read_run(Path(folder)) as (run, state):

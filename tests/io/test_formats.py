@@ -111,6 +111,13 @@ def test_ids_that_look_the_same_are_one_entity(write, right):
     pair = load_pair(write("left.tsv", text), right)
     assert set(pair.left["entity"].ids) == {"Zoé", "a b", "Ås\xa0", "c"}
     assert any("merged 2 ids" in note for note in pair.notes)
+    assert load_pair(pair.left, pair.left, [("Zoe\u0301", "Ås")]).links.tolist() == [[0], [3]]
+
+
+def test_valid_utf8_is_never_taken_for_cp1252(write, right):
+    rare = "镀诧钩雹镀诧钩雹"
+    text = "".join(f"the item number {n}\tis part of\tthe whole\n" for n in range(9)) + f"{rare}\tcharset=cp1252\tb\n"
+    assert rare in load_pair(write("left.tsv", text), right).left["entity"].ids
 
 
 def test_network_files(write, tmp_path):

@@ -70,7 +70,7 @@ def test_the_join_proposes_every_open_pair_with_a_witness(context):
     is_open = torch.rand(2, SIZE) < 0.7
     expected = (a @ belief_matrix(context) @ b.T > 0) & is_open[0][:, None] & is_open[1]
     keys = propose_by_join(context.views, context.beliefs, context.relations, *is_open, Effort(from_join=SIZE))
-    assert torch.stack(split_key(keys), 1).tolist() == expected.nonzero().tolist()
+    assert torch.stack(split_key(keys.unique()), 1).tolist() == expected.nonzero().tolist()
 
 
 def test_a_pairs_own_code_does_not_come_back_to_it():

@@ -12,6 +12,7 @@ from geea_pyg import InputError, KGPair, demo_pair, nn
 from geea_pyg.data import ATTRIBUTES, TRIPLES, build_graph
 from geea_pyg.evaluation import embedding_metrics
 from geea_pyg.nn import EVA, MCLEA, Batch, Encoder, GCNAlign, NeoEA
+from geea_pyg.nn.bags import arc_bags
 from geea_pyg.training import PRESETS, Stepper, TrainConfig, embed, encoder_of, train
 
 BACKBONES = ["relational", "mclea", "eva", "msnea", "sea", "mtranse", "gcn-align", "raga"]
@@ -164,3 +165,14 @@ def test_neoea_brings_the_graphs_distributions_together(pair):
         config = TrainConfig(epochs=epochs, learning_rate=rate, alignment_weight=0, head_learning_rate=0.01)
         train(regularised, pair, pair.links, config=config)
     assert gap() < 0.6 * before
+
+
+def test_sampled_neighbourhoods_are_bounded_and_reach_every_edge(pair):
+    bags, rows = arc_bags(pair), torch.arange(sum(pair.sizes))
+    seen = set()
+    for _ in range(40):
+        (hop,) = bags.hops(rows[bags.pointer.diff() < 20], 1, fanout=5)
+        count = bags.pointer.diff()[hop.own]
+        assert torch.bincount(hop.edge_index[1], minlength=len(count)).equal(count.clamp(max=5))
+        seen |= set(map(tuple, hop.edge_index.T.tolist()))
+    assert seen == set(map(tuple, bags.hops(hop.own, 1)[0].edge_index.T.tolist()))

@@ -169,3 +169,31 @@ def test_bad_answers_name_the_cause(asked, tmp_path, change, message):
 def test_a_run_that_would_not_fit_is_refused(pair):
     with pytest.raises(InputError, match=r"needs about 0\.\d GB of memory, and the limit is 0\.1"):
         align(pair, max_memory=0.1)
+
+
+def test_an_answer_may_not_contradict_a_seed(tmp_path):
+    review = answer(tmp_path / "review.csv", [{"answer": "yes", "left": "007", "right": "b1"}])
+    assert load_pair(*namesakes(), [("007", "b1")], review=review).answers.yes.size(1) == 1
+    with pytest.raises(InputError, match="contradicts the seeds"):
+        load_pair(*namesakes(), [("007", "b1t")], review=review)
+
+
+def test_the_telling_columns_of_wide_tables_are_found():
+    rng = random.Random(0)
+    left, right = (
+        table.with_columns(pl.Series(f"a{n}", rng.choices(["x", "y", "z"], k=len(table))) for n in range(90))
+        for table in people(200, 150)
+    )
+    result = align(load_pair(left, right))
+    assert {row[:2] for row in result.attributes[:3]} == {("person", "who"), ("born", "birthday"), ("owes", "debt")}
+    assert sum(link.left[1:] == link.right[1:] for link in result.links) >= max(145, 0.95 * len(result.links))
+
+
+def test_large_graphs_get_the_lean_effort_and_little_is_lost(pair, monkeypatch):
+    thorough = align(pair, names=False)
+    monkeypatch.setattr("geea_pyg.matching.effort.LARGE", 100)
+    monkeypatch.setattr("geea_pyg.matching.proposals._PAIRS_PER_CHUNK", 500)
+    monkeypatch.setattr("geea_pyg.matching.rounds._PAIRS_PER_CHUNK", 500)
+    lean = align(pair, names=False)
+    assert lean.run["rounds"] < thorough.run["rounds"]
+    assert lean.metrics["hits@1"] > thorough.metrics["hits@1"] - 0.03

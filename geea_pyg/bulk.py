@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def without_collection() -> Iterator[None]:
-    """Rows of text hold no cycles, yet the collector would walk them again and again, which triples the time."""
+    """Rows of text and imports leave no cycles to free, yet the collector would walk them again and again."""
     was_on = gc.isenabled()
     gc.disable()
     try:
