@@ -16,7 +16,6 @@ class Effort(NamedTuple):
         once_settled: the candidates that an entity keeps when it is sure of one.
         most_dangling: a cap on the dangling share that the scorer allows for. Bolder beliefs spread in fewer rounds,
             and calibration makes up for it.
-        growth: learning goes on while a round multiplies the confident links by more than this.
     """
 
     chains: int = 2
@@ -26,7 +25,6 @@ class Effort(NamedTuple):
     least_degree: int = 0
     once_settled: int = 4
     most_dangling: float = 0.98
-    growth: float = 1.03
 
 
 LEAN = Effort(
@@ -37,7 +35,6 @@ LEAN = Effort(
     least_degree=3,
     once_settled=2,
     most_dangling=0.5,
-    growth=1.06,
 )
 
 

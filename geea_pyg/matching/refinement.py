@@ -22,6 +22,7 @@ from geea_pyg.ops import segment_rank, segment_sum
 
 _HELD_SHARE, _TRIAL_SHARE_OF_HELD = 0.32, 0.4
 _MIN_ROUNDS, _MAX_ROUNDS, _FINAL_ROUNDS = 3, 20, 2
+_GROWTH_TO_GO_ON = 1.03
 _MIN_SEEDS_TO_REFUSE = 4
 _SURE_LOG_ODDS = 2.0
 _TRUSTED = 0.3
@@ -213,7 +214,7 @@ def _learn(rounds: Rounds, roles: SeedRoles, bar: tqdm) -> tuple[Candidates, int
         state = rounds.run(state, Roles(roles.anchors, roles.fitting, none, roles.self_taught), number)
         bar.update()
         confident = float(state.score.sigmoid().square().sum())
-        if number + 1 >= _MIN_ROUNDS and confident <= rounds.effort.growth * record:
+        if number + 1 >= _MIN_ROUNDS and confident <= _GROWTH_TO_GO_ON * record:
             break
         record = confident
     return state, number + 1
