@@ -24,8 +24,8 @@ _PRIOR_STRENGTH = 2.0
 _DRAWS = 4000
 # Up to this many trial seeds the prior doubts in full. More of them show the wrong matches themselves.
 _FEW_SEEDS = 60
-# The chance of such a match for a dangling entity, over the square of the dangling share.
-_LOOKALIKES, _SURE = 0.03, 0.9
+# Imagined wrong matches among the sure ones, which set in between these two dangling shares.
+_LOOKALIKE_RATE, _MOST_LOOKALIKES, _MANY, _SURE = 0.0075, 4.5, (0.3, 0.5), 0.9
 
 
 @dataclass(frozen=True)
@@ -79,8 +79,9 @@ class Calibration:
     def __init__(self, trial: Trial, shares: tuple[float, float]) -> None:
         score, truth, weight = trial.cases(shares)
         # A few hundred seeds may by luck show none of the rare wrong matches that look just like right ones.
-        share, sure = sum(shares) / 2, (truth > 0) & (score > _SURE)
-        lookalikes = _LOOKALIKES * share**3 / (1 - share) * trial.held.size(1) * weight[sure] / weight[sure].sum()
+        count = min(_LOOKALIKE_RATE * trial.held.size(1), _MOST_LOOKALIKES) * np.interp(sum(shares) / 2, _MANY, (0, 1))
+        sure = (truth > 0) & (score > _SURE)
+        lookalikes = float(count) * weight[sure] / weight[sure].sum()
         x = self._basis(torch.cat([score, score[sure]]))
         truth, weight = torch.cat([truth, 0 * truth[sure]]), torch.cat([weight, lookalikes])
         self._log_slopes, self._shift = (
