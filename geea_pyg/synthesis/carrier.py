@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
-from geea_pyg.data import ATTRIBUTE, ATTRIBUTES, ENTITY, TRIPLES, Candidates, KGPair
+from geea_pyg.data import ATTRIBUTE, ATTRIBUTES, ENTITY, TRIPLES, Candidates, KGPair, pair_key, split_key
 from geea_pyg.ops import segment_rank
 from geea_pyg.ops.sparse import entries, largest, look_up, matrix, row_sums, scale
 
@@ -118,6 +118,9 @@ class Carrier:
 
     def arcs_to(self, sources: Tensor, neighbours: Tensor) -> Carried:
         """For each ``(sources[i], neighbours[i])``, the source's arcs whose other end may be that neighbour."""
+        # With one-to-many links, a source comes more than once.
+        asked, answer = pair_key(sources, neighbours).unique(return_inverse=True)
+        sources, neighbours = split_key(asked)
         distinct, slot = sources.unique(return_inverse=True)
         owner, arc, _ = entries(self.source.of_head[distinct.numpy()])
         step, target, belief = entries(self.beliefs[self.source.tail[arc].numpy()])
@@ -127,4 +130,5 @@ class Carrier:
         relation = self.source.relation[arc]
         best = segment_rank(belief * (self.survival[relation] + 0.1), row) == 0
         relations = matrix(row, relation, (len(sources), self.shares.shape[0]), belief)
-        return Carried(relations, torch.full_like(sources, -1).index_copy_(0, row[best], arc[best]))
+        arcs = torch.full_like(sources, -1).index_copy_(0, row[best], arc[best])
+        return Carried(relations[answer.numpy()], arcs[answer])
