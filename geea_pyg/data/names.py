@@ -51,7 +51,7 @@ def name_keys(graph: HeteroData) -> np.ndarray:
 def entity_labels(graph: HeteroData) -> list[str]:
     """Each entity's name: its given label, else a label, name or title attribute, else its id's local name."""
     if "labels" in graph[ENTITY]:
-        return list(graph[ENTITY].labels)
+        return list(map(str, graph[ENTITY].labels))
     labels = local_names(graph[ENTITY].ids)
     owner, key = graph[ATTRIBUTES].edge_index.cpu().numpy()
     place = name_keys(graph)[key]

@@ -98,7 +98,10 @@ class GraphRows:
         table = table.leading([_id_column(table.rows[0]) or 0])
         keys, table = table.rows[0], table.without_header()
         self.notes.append(table.note(f"records with the columns {', '.join(filter(None, keys))[:200]}"))
-        self.entities += [entity for (entity,) in table.columns("id", allow_extra=True)]
+        ids = [entity for (entity,) in table.columns("id", allow_extra=True)]
+        self.entities += ids
+        if repeats := len(ids) - len(set(ids)):
+            self.notes.append(f"{table.path.name}: merged {repeats} rows into earlier ones with the same id")
         for number, row in enumerate(table.rows):
             if any(row[len(keys) :]):
                 message = f"{len(row)} columns under a header of {len(keys)}; quote cells that hold a separator"

@@ -24,6 +24,10 @@ def read_node_link(path: Path, options: ReadOptions) -> nx.Graph | None:
     check_json_nesting(text := read_text(path, options.encoding)[0], path)
     try:
         data = json.loads(text)
+        json.dumps(data, ensure_ascii=False).encode()
+    except UnicodeEncodeError as error:
+        half = error.object[error.start]
+        raise InputError(f"holds half a character ({half!a}), as cutting a text leaves; remove it", path) from error
     except json.JSONDecodeError as error:
         raise InputError(f"not JSON ({error.msg}); fix it, or export the file again", path, error.lineno) from error
     if not isinstance(data, dict) or "nodes" not in data:

@@ -98,6 +98,7 @@ class Values:
         tokens = pl.select(pl.when(readings["is_text"]).then(words(folded)).otherwise(readings["exact"])).to_series()
         bags: list[csr_array] = [count_grams(spelt, (3,)), count_items(tokens)]
         self.grams, self.words = (unit_rows(tf_idf(bag, repeats) if weighted else bag) for bag in bags)
-        fullness = np.minimum(bags[0].sum(axis=1) / 6, 1)
+        # In bytes, since two Chinese characters say about as much as six letters.
+        fullness = np.minimum(spelt.list.join("").str.len_bytes().to_numpy() / 6, 1)
         rarity = np.log((repeats.sum() + 20) / np.maximum(repeats, 2)) / np.log((repeats.sum() + 20) / 2)
         self.weight = (fullness * np.maximum(rarity, 0.1)).astype(np.float32)

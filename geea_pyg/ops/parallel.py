@@ -9,6 +9,8 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
+from geea_pyg.errors import InputError
+
 # A process group may exist for the caller's own ends, with only one rank calling us.
 _sharing = ContextVar("sharing", default=False)
 
@@ -18,6 +20,8 @@ def together(device: torch.device | str = "cpu") -> Iterator[None]:
     """Every rank must make the same calls inside this block. Joins torchrun's process group, unless there is one."""
     ours = not dist.is_initialized()
     if ours:
+        if "RANK" not in os.environ:
+            raise InputError("a distributed run needs a process group; start the program with torchrun")
         if is_cuda := torch.device(device).type == "cuda":
             torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", 0)))
         dist.init_process_group("cpu:gloo,cuda:nccl" if is_cuda else "gloo")

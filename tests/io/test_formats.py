@@ -93,6 +93,7 @@ LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
         ("a.rdf", f'<!DOCTYPE a [<!ENTITY e0 "ha">{LAUGHS}]><a>&e9;</a>', "broken XML"),
         ("a.graphml", "<graphml>\n<graph>", "line 2: broken XML"),
         ("a.json", '{"nodes": [{"id": 1}], "edges": [{"source": 1}]}', "a source and a target"),
+        ("a.json", '{"nodes": [{"id": "cut \\ud83d"}]}', "half a character"),
         ("a.parquet", "a,b,c", "not Parquet"),
         ("a.csv", "My export,,\n\nhead,relation,tail\na,r,b\nb,r,c\n", "line 1: .* looks like a title"),
         ("a.tsv", "a\tr\tb\t0.9\nb\tr\tc\t0.8\n", "looks like data, not like a header"),

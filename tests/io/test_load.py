@@ -64,11 +64,12 @@ def test_ids_stay_text(write, right):
 
 def test_a_folder_of_triples_records_and_attributes(write, right):
     write("left/triples.tsv", CLEAN)
-    write("left/people.csv", 'id,born,note\nZoé,1961,"two\nlines"\nIda,,\n')
+    write("left/people.csv", 'id,born,note\nZoé,1961,"two\nlines"\nIda,,\nIda,,\n')
     write("left/.DS_Store", b"\x00\x01")
     pair = load_pair(write("left/attrs.tsv", "Hermit\tbio\tsinger\tand luthier\n").parent, right)
     assert list(graph_counts(pair.left).values()) == [6, 2, 1, 3, 3]
     assert set(pair.left[ATTRIBUTES].literal) == {"1961", "two\nlines", "singer\tand luthier"}
+    assert any("people.csv: merged 1 rows" in note for note in pair.notes)
     assert any("people.csv: records" in note for note in pair.notes)
 
 

@@ -236,6 +236,8 @@ def test_device_follows_the_pair(pair, device):
     ("options", "message"),
     [
         ({"model": "gpt"}, "choose from none, relational"),
+        ({"distributed": True}, "start the program with torchrun"),
+        ({"model": "none", "self_training": True}, "no encoder is trained"),
         ({"min_precision": 95}, "between 0 and 1"),
         ({"device": "cuda:99"}, "not available"),
         ({"model": "raga", "names": False}, "starts from names"),

@@ -63,6 +63,11 @@ def test_unrelated_graphs_give_next_to_no_links_without_seeds():
     assert len(align(KGPair(left.left, right.right, left.links[:, :0])).links) <= 2
 
 
+def test_short_chinese_names_are_enough():
+    left, right = (pl.DataFrame({"id": [1, 2], "name": names}) for names in (["上海", "北京"], ["北京", "上海"]))
+    assert {link[:2] for link in align(load_pair(left, right)).links} == {("1", "2"), ("2", "1")}
+
+
 def test_a_few_seeds_do_no_harm(records):
     result = align(load_pair(*people(), [(f"a{n}", f"b{n}") for n in range(150, 156)]))
     assert sum(link.left[1:] == link.right[1:] for link in result.links) >= 142
