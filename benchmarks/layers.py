@@ -50,11 +50,15 @@ def compare_extensions(edges, size, repeats):
     adjacency = SparseTensor.from_edge_index(edges.flip(0), sparse_sizes=(size, size))
     cases = {"neither": (False, edges), "torch-scatter": (True, edges), "`SparseTensor`": (True, adjacency)}
     print("| Seconds |", " | ".join(cases), "|\n|---|---|---|---|")
+
+    def timed(layer, present, graph):
+        with patch.multiple("torch_geometric.typing", WITH_TORCH_SCATTER=present, WITH_TORCH_SPARSE=present):
+            return one_pass(layer, x, graph, x)
+
     for kind in (GATConv, FusedGATConv):
-        layer, seconds = kind(300, 300).to(x.device), []
-        for present, graph in cases.values():
-            with patch.multiple("torch_geometric.typing", WITH_TORCH_SCATTER=present, WITH_TORCH_SPARSE=present):
-                seconds.append(statistics.median(one_pass(layer, x, graph, x) for _ in range(repeats)))
+        layer = kind(300, 300).to(x.device)
+        turns = [[timed(layer, *case) for case in cases.values()] for _ in range(1 + repeats)]
+        seconds = [statistics.median(times) for times in zip(*turns[1:], strict=True)]
         print(f"| `{kind.__name__}` |", " | ".join(f"{s:.2f}" for s in seconds), "|", flush=True)
 
 
