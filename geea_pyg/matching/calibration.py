@@ -5,7 +5,7 @@ therefore matched twice: as they are, and with their true pair forbidden, which 
 dangling entity finds. The entities to be linked are a mixture of the two cases.
 """
 
-import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,16 +16,32 @@ from torch import Tensor
 
 from geea_pyg.data import Candidates
 from geea_pyg.matching.assignment import greedy_assignment
+from geea_pyg.matching.shares import dangling_by_degree
 from geea_pyg.ops import segment_max, segment_sum
 
 MIN_SEEDS_TO_ESTIMATE = 30
 _RELEVANT = 0.01
 _PRIOR_STRENGTH = 2.0
+_MOST_DANGLING = 0.95
 _DRAWS = 4000
 # Up to this many trial seeds the prior doubts in full. More of them show the wrong matches themselves.
 _FEW_SEEDS = 60
 # Imagined wrong matches among the sure ones, which set in between these two dangling shares.
 _LOOKALIKE_RATE, _MOST_LOOKALIKES, _MANY, _SURE = 0.0075, 4.5, (0.3, 0.5), 0.9
+
+
+class Dangling(NamedTuple):
+    """The estimated shares without a counterpart: of each pool, and per side among the likes of each entity."""
+
+    overall: tuple[float, float]
+    each: list[Tensor]
+
+    def odds(self, side: int, entities: Tensor) -> Tensor:
+        return self.each[side][entities] / (1 - self.each[side][entities])
+
+    def log_matchable(self, links: Tensor) -> Tensor:
+        """The log of the share that has a counterpart, averaged over the ends of each pair."""
+        return (1 - (self.each[0][links[0]] + self.each[1][links[1]]) / 2).log()
 
 
 @dataclass(frozen=True)
@@ -40,80 +56,82 @@ class Trial:
         """The candidates of the held seeds' ends on one side."""
         return candidates[torch.isin(candidates.links[side], self.held[side])]
 
-    def cases(self, shares: tuple[float, float]) -> tuple[Tensor, Tensor, Tensor]:
-        """Probabilities, truths and weights that stand for pools with these dangling shares."""
-        scores, truths, weights = [], [], []
-        for side, share in enumerate(shares):
+    def cases(self, dangling: Dangling) -> tuple[Candidates, Tensor, Tensor]:
+        """Pairs, truths and weights that stand for the pools."""
+        parts, weights = [], []
+        for side in (0, 1):
+            allowed, forbidden = (self.rows(c[c.score > _RELEVANT], side) for c in (self.allowed, self.forbidden))
+            parts += [allowed, forbidden]
             # Weights count matchable entities, of which both sides have equally many.
-            for candidates, case_weight in ((self.allowed, 0.5), (self.forbidden, 0.5 * share / (1 - share))):
-                rows = self.rows(candidates[candidates.score > _RELEVANT], side)
-                scores.append(rows.score)
-                truths.append(rows.among(self.held))
-                weights.append(torch.full_like(rows.score, case_weight))
-        return torch.cat(scores), torch.cat(truths).double(), torch.cat(weights)
+            weights += [torch.ones_like(allowed.score), dangling.odds(side, forbidden.links[side])]
+        left, right = torch.cat([part.links for part in parts], dim=1)
+        pairs = Candidates(left, right, torch.cat([part.score for part in parts]))
+        return pairs, pairs.among(self.held).double(), torch.cat(weights) / 2
 
 
-def _best_of(candidates: Candidates, side: int, entities: Tensor) -> Tensor:
-    size = max(candidates.sizes[side], int(entities.max()) + 1)
-    return segment_max(candidates.score, candidates.links[side], size)[entities]
-
-
-def dangling_shares(trial: Trial, pools: tuple[Tensor, Tensor]) -> tuple[float, float]:
-    """The share of each pool without a counterpart: the mixture that gives the pool's mean confidence."""
-    matchable = []
+def estimate_dangling(trial: Trial, pools: tuple[Tensor, Tensor], degrees: Sequence[Tensor]) -> Dangling:
+    """The shares that mix the trial's two cases into the pools' mean confidence."""
+    sureness, matchable = [], []
     for side, pool in enumerate(pools):
-        high, low = (_best_of(c, side, trial.held[side]).square().mean() for c in (trial.allowed, trial.forbidden))
-        mean = _best_of(trial.allowed, side, pool).square().mean()
-        matchable.append(len(pool) * float(((mean - low) / (high - low).clamp(min=1e-3)).clamp(0.01, 1)))
+        allowed, forbidden = (
+            segment_max(c.score, c.links[side], len(degrees[side])).square() for c in (trial.allowed, trial.forbidden)
+        )
+        high, low = allowed[trial.held[side]].mean(), forbidden[trial.held[side]].mean()
+        mixture = (allowed[pool].mean() - low) / (high - low).clamp(min=1e-3)
+        matchable.append(len(pool) * float(mixture.clamp(0.01, 1)))
+        sureness.append((allowed, forbidden))
     pairs = min(sum(matchable) / 2, *map(len, pools))
-    return 1 - pairs / len(pools[0]), 1 - pairs / len(pools[1])
+    overall, each = (1 - pairs / len(pools[0]), 1 - pairs / len(pools[1])), []
+    for side, share in enumerate(overall):
+        by_degree = dangling_by_degree(share, degrees[side].double(), trial.held[side], pools[side], *sureness[side])
+        each.append(by_degree.clamp(0, max(share, _MOST_DANGLING)))
+    return Dangling(overall, each)
 
 
 class Calibration:
-    """A rising map from the refiner's probabilities to observed ones (beta calibration).
+    """A rising map from the refiner's probabilities to observed ones (beta calibration), shifted by how much more
+    or less the likes of a pair dangle than those of the seeds.
 
     With few seeds it stays near a prior: the identity if nothing dangles, and the more doubtful the more does,
     because the scorer underrates that share.
     """
 
-    def __init__(self, trial: Trial, shares: tuple[float, float]) -> None:
-        score, truth, weight = trial.cases(shares)
+    def __init__(self, trial: Trial, dangling: Dangling) -> None:
+        self._dangling, self._usual = dangling, float(dangling.log_matchable(trial.held).mean())
+        pairs, truth, weight = trial.cases(dangling)
+        sure = (truth > 0) & (pairs.score > _SURE)
         # A few hundred seeds may by luck show none of the rare wrong matches that look just like right ones.
-        count = min(_LOOKALIKE_RATE * trial.held.size(1), _MOST_LOOKALIKES) * np.interp(sum(shares) / 2, _MANY, (0, 1))
-        sure = (truth > 0) & (score > _SURE)
-        lookalikes = float(count) * weight[sure] / weight[sure].sum()
-        x = self._basis(torch.cat([score, score[sure]]))
+        count = min(_LOOKALIKE_RATE * trial.held.size(1), _MOST_LOOKALIKES)
+        share = 1 - dangling.log_matchable(pairs[sure].links).exp()
+        lookalikes = count * ((share - _MANY[0]) / (_MANY[1] - _MANY[0])).clamp(0, 1) / sure.sum()
+        x = torch.cat([self._basis(pairs), self._basis(pairs[sure])])
         truth, weight = torch.cat([truth, 0 * truth[sure]]), torch.cat([weight, lookalikes])
-        self._log_slopes, self._shift = (
-            x.new_zeros(x.size(1), requires_grad=True),
-            x.new_zeros(1, requires_grad=True),
-        )
-        doubt = math.log(1 - sum(shares) / 2) * min(_FEW_SEEDS / trial.held.size(1), 1)
-        optimizer = torch.optim.LBFGS([self._log_slopes, self._shift], max_iter=100, line_search_fn="strong_wolfe")
+        doubt = self._usual * min(_FEW_SEEDS / trial.held.size(1), 1)
+        prior = x.new_tensor([0, 1.5 * doubt, 1.5 * doubt, 0, 2 * doubt])
+        self._parameters = torch.zeros_like(prior, requires_grad=True)
+        optimizer = torch.optim.LBFGS([self._parameters], max_iter=100, line_search_fn="strong_wolfe")
 
         def closure() -> Tensor:
             optimizer.zero_grad()
             loss = F.binary_cross_entropy_with_logits(self._log_odds(x), truth, weight, reduction="sum")
-            from_prior = torch.cat([self._log_slopes[1:] - 1.5 * doubt, self._log_slopes[:1], self._shift - 2 * doubt])
-            loss = loss + _PRIOR_STRENGTH / 2 * from_prior.square().sum()
+            loss = loss + _PRIOR_STRENGTH / 2 * (self._parameters - prior).square().sum()
             loss.backward()
             return loss
 
         optimizer.step(closure)
 
-    @staticmethod
-    def _basis(probability: Tensor) -> Tensor:
-        """Columns that add up to the log-odds, so each range of them can get its own slope."""
-        z = probability.double().clamp(1e-30, 1 - 1e-12).logit()
-        return torch.stack([z.clamp(max=0), z.clamp(0, 4), (z - 4).clamp(min=0)], dim=1)
+    def _basis(self, pairs: Candidates) -> Tensor:
+        """The first three columns add up to the log-odds, so each range of them can get its own slope."""
+        z = pairs.score.double().clamp(1e-30, 1 - 1e-12).logit()
+        matchable = self._dangling.log_matchable(pairs.links) - self._usual
+        return torch.stack([z.clamp(max=0), z.clamp(0, 4), (z - 4).clamp(min=0), matchable, torch.ones_like(z)], dim=1)
 
     def _log_odds(self, basis: Tensor) -> Tensor:
-        return basis @ self._log_slopes.exp() + self._shift
+        return basis @ torch.cat([self._parameters[:3].exp(), self._parameters[3:]])
 
     def __call__(self, candidates: Candidates) -> Candidates:
         """Calibrated candidates, in which no entity's probabilities add up to more than 1."""
-        p = self._log_odds(self._basis(candidates.score)).detach().sigmoid()
-        return within_one(candidates.with_score(p))
+        return within_one(candidates.with_score(self._log_odds(self._basis(candidates)).detach().sigmoid()))
 
 
 def within_one(candidates: Candidates) -> Candidates:
@@ -142,7 +160,9 @@ class Interval(NamedTuple):
     high: float
 
 
-def estimate_quality(trial: Trial, links: Candidates, pools: tuple[Tensor, Tensor]) -> dict[str, Interval]:
+def estimate_quality(
+    trial: Trial, links: Candidates, pools: tuple[Tensor, Tensor], dangling: Dangling
+) -> dict[str, Interval]:
     """Precision and recall of the accepted ``links``, from how the calibrated trial fares at their threshold."""
     rng, count, threshold = np.random.default_rng(0), trial.held.size(1), links.score.min()
 
@@ -154,6 +174,9 @@ def estimate_quality(trial: Trial, links: Candidates, pools: tuple[Tensor, Tenso
     recall, precisions = rate(int(true.sum())), []
     for side, pool in enumerate(pools):
         mistaken, lured = rate(len(trial.rows(allowed[~true], side))), rate(len(trial.rows(forbidden, side)))
+        # The pool's dangling entities are lured less than the seeds if they lie where few links are accepted.
+        share = dangling.overall[side]
+        lured *= min(float(dangling.odds(side, links.links[side]).mean()) * (1 - share) / share, 1) if share else 1
         # The number of matchable entities that explains how many links were accepted.
         matchable = (len(links) - len(pool) * lured) / np.maximum(recall + mistaken - lured, 1e-9)
         matchable = matchable.clip(1, min(map(len, pools)))

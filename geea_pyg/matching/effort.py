@@ -14,8 +14,6 @@ class Effort(NamedTuple):
         from_join, from_search: the new candidates per round.
         least_degree: entities with fewer neighbours leave the search to the join, which finds the same for them.
         once_settled: the candidates that an entity keeps when it is sure of one.
-        most_dangling: a cap on the dangling share that the scorer allows for. Bolder beliefs spread in fewer rounds,
-            and calibration makes up for it.
     """
 
     chains: int = 2
@@ -24,18 +22,9 @@ class Effort(NamedTuple):
     from_search: int = 10
     least_degree: int = 0
     once_settled: int = 4
-    most_dangling: float = 0.98
 
 
-LEAN = Effort(
-    chains=1,
-    joined_pairs=40,
-    from_join=10,
-    from_search=4,
-    least_degree=3,
-    once_settled=2,
-    most_dangling=0.5,
-)
+LEAN = Effort(chains=1, joined_pairs=40, from_join=10, from_search=4, least_degree=3, once_settled=2)
 
 
 def choose_effort(entities: int) -> Effort:

@@ -10,14 +10,21 @@ from tqdm.auto import tqdm
 
 from geea_pyg.data import ATTRIBUTES, Answers, Candidates, KGPair, Split, blank_mask, divide_links, pair_key, split_key
 from geea_pyg.errors import InputError
-from geea_pyg.matching.calibration import MIN_SEEDS_TO_ESTIMATE, Calibration, Trial, dangling_shares, within_one
+from geea_pyg.matching.calibration import (
+    MIN_SEEDS_TO_ESTIMATE,
+    Calibration,
+    Dangling,
+    Trial,
+    estimate_dangling,
+    within_one,
+)
 from geea_pyg.matching.channels import Channel, Source, beats_chance
 from geea_pyg.matching.profiles import describe
 from geea_pyg.matching.rounds import Roles, Rounds
 from geea_pyg.matching.twins import count_twins
 from geea_pyg.matching.value_channel import ValueChannel
 from geea_pyg.matching.values import Values, collect_cells
-from geea_pyg.matching.view import GraphView
+from geea_pyg.matching.view import GraphView, Views
 from geea_pyg.ops import segment_rank, segment_sum
 
 _HELD_SHARE, _TRIAL_SHARE_OF_HELD = 0.32, 0.4
@@ -80,7 +87,7 @@ class Refinement:
         trial: how the calibration seeds fared, calibrated alike; None if there were none.
         recovered: how many of those seeds ranked first.
         has_signal: false if that is no more than guessing would give; all probabilities are then near zero.
-        dangling: the estimated share of each pool that has no counterpart.
+        dangling: the estimated shares that have no counterpart.
     """
 
     candidates: Candidates
@@ -90,7 +97,7 @@ class Refinement:
     trial: Trial | None = None
     recovered: int = 0
     has_signal: bool = True
-    dangling: tuple[float, float] | None = None
+    dangling: Dangling | None = None
 
 
 @torch.no_grad()
@@ -127,7 +134,7 @@ def refine_pairs(
             length += learned + _FINAL_ROUNDS * (1 + has_trial)
     refinement = Refinement(_mean(answers), {}, length, roles)
     if has_trial:
-        refinement = _calibrate(refinement, Trial(roles.trial, _mean(allowed), _mean(forbidden)), pools)
+        refinement = _calibrate(refinement, Trial(roles.trial, _mean(allowed), _mean(forbidden)), pools, views)
 
     in_pool = _masks(pools, pair.sizes)
     found = refinement.candidates
@@ -236,14 +243,14 @@ def _mean(states: Sequence[Candidates]) -> Candidates:
     return within_one(Candidates(*split_key(key), total / len(states)))
 
 
-def _calibrate(refinement: Refinement, trial: Trial, pools: tuple[Tensor, Tensor]) -> Refinement:
+def _calibrate(refinement: Refinement, trial: Trial, pools: tuple[Tensor, Tensor], views: Views) -> Refinement:
     count, rows = trial.held.size(1), trial.rows(trial.allowed, 0).shuffled()
     recovered = int(rows[segment_rank(rows.score, rows.left) == 0].among(trial.held).sum())
     rivals = len(pools[1]) + count
     if count >= _MIN_SEEDS_TO_REFUSE and recovered < count / 2 and not beats_chance(recovered, count, rivals):
         guesses = refinement.candidates.with_score(refinement.candidates.score / rivals)
         return replace(refinement, candidates=guesses, trial=trial, recovered=recovered, has_signal=False)
-    shares = dangling_shares(trial, pools)
+    shares = estimate_dangling(trial, pools, [view.degree for view in views])
     calibrate = Calibration(trial, shares)
     trial = Trial(trial.held, calibrate(trial.allowed), calibrate(trial.forbidden))
     return replace(

@@ -12,11 +12,12 @@ from geea_pyg.matching.assignment import greedy_assignment
 from geea_pyg.matching.balance import Balance, propagate_beliefs
 from geea_pyg.matching.channels import Source
 from geea_pyg.matching.diffusion import Surroundings, diffuse
-from geea_pyg.matching.effort import Effort, choose_effort
+from geea_pyg.matching.effort import choose_effort
 from geea_pyg.matching.profiles import correlate
 from geea_pyg.matching.proposals import propose_by_join, propose_by_search
 from geea_pyg.matching.refiner import Context, PairRefiner
 from geea_pyg.matching.scorer import Evidence, PairScorer
+from geea_pyg.matching.shares import dangling_by_degree
 from geea_pyg.matching.view import Views
 from geea_pyg.ops import agreed, edge_dot, find, gathered, own_share, segment_max, segment_rank, sort_edges
 
@@ -202,16 +203,20 @@ class Rounds:
             prior += channel_prior
         return features, prior
 
-    def _dangling_shares(self, found: Candidates, roles: Roles, free: Sequence[Tensor]) -> tuple[float, float]:
-        """Held seeds all have a counterpart; by as much as the pool is less sure than they are, it has none.
+    def _dangling_shares(self, found: Candidates, roles: Roles, free: Sequence[Tensor]) -> list[Tensor]:
+        """Per entity. Held seeds all have a counterpart; by as much as the pool is less sure than they, it has none.
 
         This errs low while little is known, which is what lets beliefs spread from very few seeds.
         """
-        sureness = segment_max(found.score, found.left, self.views[0].size).square() * self.in_pool[0]
-        matchable = sureness.sum() / sureness[roles.fitting[0]].mean().clamp(min=1e-9)
-        most = Effort().most_dangling if roles.self_taught else self.effort.most_dangling
-        shares = [
-            float((1 - matchable / (f & pool).sum()).clamp(0.02, most))
-            for f, pool in zip(free, self.in_pool, strict=True)
+        sureness = [
+            segment_max(found.score, entity, view.size).square() * pool
+            for entity, view, pool in zip(found.links, self.views, self.in_pool, strict=True)
         ]
-        return shares[0], shares[1]
+        matchable = sureness[0].sum() / sureness[0][roles.fitting[0]].mean().clamp(min=1e-9)
+        shares = []
+        for side, view in enumerate(self.views):
+            pool = (free[side] & self.in_pool[side]).nonzero()[:, 0]
+            overall = float((1 - matchable / len(pool)).clamp(0, 1))
+            by_degree = dangling_by_degree(overall, view.degree, roles.fitting[side], pool, sureness[side])
+            shares.append(by_degree.clamp(0.02, 0.98))
+        return shares

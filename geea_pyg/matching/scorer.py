@@ -1,5 +1,6 @@
 """The small network that turns evidence into log-odds, fitted on seeds that are not anchors."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -12,7 +13,8 @@ from geea_pyg.matching.balance import Balance
 from geea_pyg.ops import find, segment_logsumexp
 
 _HIDDEN = 32
-_STEPS = 15
+# More seeds bear more steps.
+_LEAST_STEPS, _MOST_STEPS, _SEEDS_PER_STEP = 15, 40, 60
 _LEARNING_RATE = 7e-3
 # With fewer seeds than this the network moves less far from the prior.
 _FULL_TRUST_SEEDS = 40
@@ -54,14 +56,14 @@ class PairScorer(Module):
         pairs: Candidates,
         balance: Balance,
         held: Tensor,
-        dangling: tuple[float, float],
+        dangling: Sequence[Tensor],
         pace: float,
         lonely: tuple[Tensor, Tensor] | None = None,
     ) -> None:
         """A few steps on the one-to-one links ``held``; more would learn them by heart.
 
         Each end chooses between its candidates, discounted by how free they are, and no match. It does so
-        once as it is, and once with its counterpart hidden, weighted by that side's ``dangling`` share.
+        once as it is, and once with its counterpart hidden, weighted by its own ``dangling`` share.
         ``pace`` scales the learning rate. The ``lonely`` left and right entities choose no match.
         """
         choosers = [torch.cat([ends, lonely[side]]) if lonely else ends for side, ends in enumerate(held)]
@@ -69,23 +71,23 @@ class PairScorer(Module):
         evidence, pairs = Evidence(evidence.features[near].float(), evidence.prior[near]), pairs[near]
         true, count = pairs.among(held), held.size(1)
         choices = []
-        for side, share in enumerate(dangling):
+        for side, shares in enumerate(dangling):
             ends, order = choosers[side].sort()
             row, chooser = find(ends, pairs.links[side])
-            free, is_true = balance.free[1 - side][near][row], true[row]
+            free, is_true, share = balance.free[1 - side][near][row], true[row], shares[ends]
             # An end whose counterpart is no candidate should choose no match in both cases.
-            hidden = free.new_ones(len(ends)).index_fill_(0, chooser[is_true], share)
-            hidden[order >= count] = _LONELY_WEIGHT * (1 - share) * share
+            hidden = torch.ones_like(share).index_copy_(0, chooser[is_true], share[chooser[is_true]])
+            hidden = hidden.where(order < count, _LONELY_WEIGHT * (1 - share) * share)
             answer = row[is_true], chooser[is_true], free[is_true].clamp(min=-6)
             choices.append(((row[~is_true], chooser[~is_true], free[~is_true]), answer, hidden, share))
         rate = _LEARNING_RATE * pace * min(count / _FULL_TRUST_SEEDS, 1)
         self._optimizer.param_groups[0]["lr"] = rate
-        for _ in range(_STEPS):
+        for _ in range(min(max(count // _SEEDS_PER_STEP, _LEAST_STEPS), _MOST_STEPS)):
             score, losses = self(evidence), []
             for (row, chooser, free), (true_row, true_chooser, true_free), hidden, share in choices:
                 rest = F.softplus(segment_logsumexp(score.index_select(0, row) + free, chooser, len(hidden)))
                 miss = F.softplus(rest.index_select(0, true_chooser) - score.index_select(0, true_row) - true_free)
-                losses.append((1 - share) * miss.sum() + hidden @ rest)
+                losses.append((1 - share[true_chooser]) @ miss + hidden @ rest)
             self._optimizer.zero_grad()
             (torch.stack(losses).sum() / count).backward()
             self._optimizer.step()

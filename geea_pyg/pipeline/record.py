@@ -37,11 +37,11 @@ def describe_refinement(refinement: Refinement, accepted: Candidates, pools: tup
             "and it takes about 240."
         )
     elif len(accepted) and refinement.trial and refinement.dangling:
-        quality = estimate_quality(refinement.trial, accepted, pools)
+        quality = estimate_quality(refinement.trial, accepted, pools, refinement.dangling)
         estimates |= {name: interval._asdict() for name, interval in quality.items()}
         estimates["dangling_share"] = {
-            "left": round(refinement.dangling[0], 3),
-            "right": round(refinement.dangling[1], 3),
+            "left": round(refinement.dangling.overall[0], 3),
+            "right": round(refinement.dangling.overall[1], 3),
         }
     if refinement.has_signal and not len(accepted):
         messages.append(
@@ -63,6 +63,7 @@ def describe_curves(refinement: Refinement, split: Split) -> dict[str, Any]:
     if split.test.size(1):
         curves["reliability"] = {"on": "test links", **reliability(found, split.test, split.dangling)._asdict()}
     elif refinement.trial and refinement.dangling and refinement.trial.held.size(1) >= MIN_SEEDS_TO_ESTIMATE:
-        bins = weighted_reliability(*refinement.trial.cases(refinement.dangling))
+        pairs, truth, weight = refinement.trial.cases(refinement.dangling)
+        bins = weighted_reliability(pairs.score, truth, weight)
         curves["reliability"] = {"on": "seeds that calibrated them", **bins._asdict()}
     return curves

@@ -3,7 +3,7 @@ import torch
 
 from geea_pyg.data import Candidates
 from geea_pyg.matching import assign_roles, estimate_quality, select_links
-from geea_pyg.matching.calibration import Calibration, Trial, dangling_shares
+from geea_pyg.matching.calibration import Calibration, Trial, estimate_dangling
 
 
 def own_candidates(scores):
@@ -19,27 +19,43 @@ def test_selection_keeps_the_mean_probability(scores, precision, count):
     assert select_links(own_candidates(scores), precision).score.tolist() == sorted(scores, reverse=True)[:count]
 
 
-@pytest.mark.parametrize("dangling", [0.1, 0.6])
-def test_calibration_sees_the_dangling_entities_that_seeds_do_not_show(dangling):
+def simulated(dangling, degree, count=1500):
     """Every entity has one candidate: its counterpart, or if it dangles a lure that scores lower on the whole."""
-    count, size = 1500, 12000
-    rows = torch.arange(size)
-    dangles = (rows >= count) & (torch.rand(size) < dangling)
-    true_score, lure_score = (torch.randn(2, size).double() * 2 + torch.tensor([[5], [0]])).sigmoid()
+    rows = torch.arange(len(degree))
+    dangles = (rows >= count) & (torch.rand(len(rows)) < dangling)
+    true_score, lure_score = (torch.randn(2, len(rows)).double() * 2 + torch.tensor([[5], [0]])).sigmoid()
     allowed = Candidates(rows, rows, lure_score.where(dangles, true_score))
     held, pools = rows[:count].repeat(2, 1), (rows[count:], rows[count:])
-    trial = Trial(held, allowed, Candidates(held[0], held[1].roll(1), lure_score[:count]))
-
-    shares = dangling_shares(trial, pools)
-    assert shares == pytest.approx((dangling, dangling), abs=0.03)
+    alike = degree[:count].argsort()  # A seed's lure is of its own degree, as those in the pool are.
+    trial = Trial(held, allowed, Candidates(alike, alike.roll(1), lure_score[:count]))
+    shares = estimate_dangling(trial, pools, [degree, degree])
     calibrate = Calibration(trial, shares)
-    trial = Trial(held, calibrate(trial.allowed), calibrate(trial.forbidden))
-    links = select_links(trial.allowed[count:], 0.98)
+    return Trial(held, calibrate(trial.allowed), calibrate(trial.forbidden)), pools, shares, dangles
+
+
+@pytest.mark.parametrize("dangling", [0.1, 0.6])
+def test_calibration_sees_the_dangling_entities_that_seeds_do_not_show(dangling):
+    trial, pools, shares, dangles = simulated(dangling, torch.randint(1, 30, (12000,)))
+    assert shares.overall == pytest.approx((dangling, dangling), abs=0.03)
+    assert (shares.each[0] - dangling).abs().max() < 0.05
+    links = select_links(trial.allowed[pools[0]], 0.98)
     correct = (~dangles[links.left]).sum()
     assert correct / len(links) == pytest.approx(0.98, abs=0.012)
-    quality = estimate_quality(trial, links, pools)
+    quality = estimate_quality(trial, links, pools, shares)
     assert quality["precision"].low < correct / len(links) < quality["precision"].high < quality["precision"].low + 0.04
-    assert quality["recall"].low < correct / (~dangles[count:]).sum() < quality["recall"].high
+    assert quality["recall"].low < correct / (~dangles[pools[0]]).sum() < quality["recall"].high
+
+
+def test_a_dangling_tail_casts_no_doubt_on_the_core():
+    degree = torch.randint(1, 4, (24000,)) ** 3
+    in_core = degree > 1
+    trial, pools, shares, dangles = simulated(torch.where(in_core, 0.1, 0.9), degree)
+    assert shares.each[0][in_core].mean() == pytest.approx(0.1, abs=0.04)
+    assert shares.each[0][~in_core].mean() == pytest.approx(0.9, abs=0.04)
+    found = trial.allowed[pools[0]]
+    for part in (found[in_core[found.left]], found[~in_core[found.left]]):
+        likely = part[part.score > 0.5]
+        assert likely.score.mean() == pytest.approx(1 - dangles[likely.left].double().mean().item(), abs=0.04)
 
 
 def test_held_out_seeds_are_one_to_one_and_unseen_by_encoders():
