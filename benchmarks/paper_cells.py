@@ -73,7 +73,8 @@ def refined(head, pair, split, seed):
 
 
 def run(cell, seed, args):
-    pair, preset = load(cell, args), VARIANTS[cell.variant](PRESETS[cell.model])
+    # In float32 like the published figures, whatever the hardware.
+    pair, preset = load(cell, args), VARIANTS[cell.variant](PRESETS[cell.model].change(bfloat16=False))
     # The refiner needs about a third of the seeds to itself.
     is_fold, val_ratio = isinstance(cell.seeds, int), 0.32 if cell.variant == "refined" else 0.1
     split = pair.split(fold=cell.seeds + seed) if is_fold else pair.split(cell.seeds, val_ratio, seed=seed)

@@ -91,7 +91,7 @@ def main():
     parser.add_argument("--entities", type=int, default=8000, help="per side of the generated pair; 0 skips it")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--bfloat16", action="store_true")
+    parser.add_argument("--bfloat16", action=argparse.BooleanOptionalAction, help="by default, if it is fast")
     args = parser.parse_args()
     print("| Data | Formulation | Seconds | Peak GB |\n|---|---|---|---|")
     for source, dense in ((args.data, False), (args.entities, False), (args.entities, True)):

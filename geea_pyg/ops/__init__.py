@@ -4,6 +4,7 @@ from geea_pyg.ops.aggregate import edge_dot, sort_edges, weighted_sum
 from geea_pyg.ops.contrast import log_partition
 from geea_pyg.ops.distance import Metric, pair_l1, pair_similarity, similarity_blocks
 from geea_pyg.ops.parallel import agreed, average_, gathered, own_share, rank, ranks, together
+from geea_pyg.ops.precision import has_fast_bfloat16
 from geea_pyg.ops.search import clustered_top_k, csls, hubness, top_k
 from geea_pyg.ops.segment import (
     expand_ranges,
@@ -27,6 +28,7 @@ __all__ = [
     "expand_ranges",
     "find",
     "gathered",
+    "has_fast_bfloat16",
     "hubness",
     "log_partition",
     "own_share",

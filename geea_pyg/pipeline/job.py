@@ -98,8 +98,6 @@ class Job:
         checkpoint: str | os.PathLike[str] | None,
     ) -> tuple[Tensor, Tensor]:
         preset, guesses, progress = get_preset(name), None, self.progress
-        if self.pair.links.is_cuda and torch.cuda.is_bf16_supported(including_emulation=False):
-            preset = preset.change(bfloat16=True)
         if self.settings.self_training:
             with self.stage("guessing"):
                 inputs = {"names": self.settings.names, "attributes": self.settings.attributes}

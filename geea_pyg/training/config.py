@@ -18,7 +18,7 @@ class TrainConfig:
         guesses_for: which losses see guessed links.
         validate_every: epochs between validations.
         patience: stop after this many validations without a better MRR; None never stops early.
-        bfloat16: run dense products in it. Faster only on hardware that has it.
+        bfloat16: run dense products in it; by default, where the hardware has it.
     """
 
     epochs: int = 80
@@ -34,4 +34,4 @@ class TrainConfig:
     guesses_for: Literal["all", "head"] = "all"
     validate_every: int = 5
     patience: int | None = 4
-    bfloat16: bool = False
+    bfloat16: bool | None = None

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.optim import SGD, Adagrad, Adam, AdamW, Optimizer
 
 from geea_pyg.nn import Batch, Encoder, GEEAHead, NeoEA
-from geea_pyg.ops import average_, ranks
+from geea_pyg.ops import average_, has_fast_bfloat16, ranks
 from geea_pyg.training.config import TrainConfig
 
 Model: TypeAlias = Encoder | GEEAHead | NeoEA
@@ -39,7 +39,8 @@ class Stepper:
     def __call__(self, links: Tensor, epoch: int, head_links: Tensor | None = None) -> Tensor:
         """Update on ``links``, and return the loss. A head's cross flows also get ``head_links``."""
         self.model.train()
-        with torch.autocast(links.device.type, torch.bfloat16, enabled=self.config.bfloat16):
+        is_mixed = has_fast_bfloat16(links.device) if self.config.bfloat16 is None else self.config.bfloat16
+        with torch.autocast(links.device.type, torch.bfloat16, enabled=is_mixed):
             loss = self._loss(links, epoch, links if head_links is None else torch.cat([links, head_links], dim=1))
         loss.backward()
         loss = loss.detach()
