@@ -13,7 +13,7 @@ from geea_pyg.matching.balance import Balance
 from geea_pyg.ops import find, segment_logsumexp
 
 _HIDDEN = 32
-# More seeds bear more steps.
+# More seeds bear more steps. Links drawn from the beliefs do not.
 _LEAST_STEPS, _MOST_STEPS, _SEEDS_PER_STEP = 15, 40, 60
 _LEARNING_RATE = 7e-3
 # With fewer seeds than this the network moves less far from the prior.
@@ -82,7 +82,8 @@ class PairScorer(Module):
             choices.append(((row[~is_true], chooser[~is_true], free[~is_true]), answer, hidden, share))
         rate = _LEARNING_RATE * pace * min(count / _FULL_TRUST_SEEDS, 1)
         self._optimizer.param_groups[0]["lr"] = rate
-        for _ in range(min(max(count // _SEEDS_PER_STEP, _LEAST_STEPS), _MOST_STEPS)):
+        steps = _LEAST_STEPS if lonely else min(max(count // _SEEDS_PER_STEP, _LEAST_STEPS), _MOST_STEPS)
+        for _ in range(steps):
             score, losses = self(evidence), []
             for (row, chooser, free), (true_row, true_chooser, true_free), hidden, share in choices:
                 rest = F.softplus(segment_logsumexp(score.index_select(0, row) + free, chooser, len(hidden)))
