@@ -217,6 +217,7 @@ class Rounds:
         for side, view in enumerate(self.views):
             pool = (free[side] & self.in_pool[side]).nonzero()[:, 0]
             overall = float((1 - matchable / len(pool)).clamp(0, 1))
-            by_degree = dangling_by_degree(overall, view.degree, roles.fitting[side], pool, sureness[side])
-            shares.append(by_degree.clamp(0.02, 0.98))
+            # Links drawn from the beliefs are sure at any degree, so they cannot tell the bands apart.
+            held = roles.fitting[side, :0] if roles.self_taught else roles.fitting[side]
+            shares.append(dangling_by_degree(overall, view.degree, held, pool, sureness[side]).clamp(0.02, 0.98))
         return shares

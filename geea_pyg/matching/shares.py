@@ -21,8 +21,8 @@ def dangling_by_degree(
     """
     bands = min(len(held) // _SEEDS_PER_BAND, _MOST_BANDS)
     ordered, level = degree[held].sort().values, torch.full_like(degree, overall)
-    bounds = ordered[torch.arange(1, max(bands, 1), device=held.device) * len(held) // max(bands, 1)].unique()
-    bounds = bounds[bounds < ordered[-1]]
+    bounds = ordered[[number * len(held) // bands for number in range(1, bands)]].unique()
+    bounds = bounds[bounds < ordered[-1:]]
     if not len(bounds):
         return level
     band = torch.bucketize(degree, bounds)
