@@ -39,9 +39,12 @@ class Dangling(NamedTuple):
     def odds(self, side: int, entities: Tensor) -> Tensor:
         return self.each[side][entities] / (1 - self.each[side][entities])
 
+    def of_pairs(self, links: Tensor) -> Tensor:
+        """The mean share at the two ends of each pair."""
+        return (self.each[0][links[0]] + self.each[1][links[1]]) / 2
+
     def log_matchable(self, links: Tensor) -> Tensor:
-        """The log of the share that has a counterpart, averaged over the ends of each pair."""
-        return (1 - (self.each[0][links[0]] + self.each[1][links[1]]) / 2).log()
+        return (1 - self.of_pairs(links)).log()
 
 
 @dataclass(frozen=True)
@@ -102,9 +105,10 @@ class Calibration:
         sure = (truth > 0) & (pairs.score > _SURE)
         # A few hundred seeds may by luck show none of the rare wrong matches that look just like right ones.
         count = min(_LOOKALIKE_RATE * trial.held.size(1), _MOST_LOOKALIKES)
-        share = 1 - dangling.log_matchable(pairs[sure].links).exp()
+        share = dangling.of_pairs(pairs[sure].links)
         lookalikes = count * ((share - _MANY[0]) / (_MANY[1] - _MANY[0])).clamp(0, 1) / sure.sum()
-        x = torch.cat([self._basis(pairs), self._basis(pairs[sure])])
+        basis = self._basis(pairs)
+        x = torch.cat([basis, basis[sure]])
         truth, weight = torch.cat([truth, 0 * truth[sure]]), torch.cat([weight, lookalikes])
         doubt = self._usual * min(_FEW_SEEDS / trial.held.size(1), 1)
         prior = x.new_tensor([0, 1.5 * doubt, 1.5 * doubt, 0, 2 * doubt])

@@ -21,7 +21,7 @@ from geea_pyg.training.step import Model, Stepper, encoder_of
 
 FORMAT = 1
 SECONDS_BETWEEN_SAVES = 60.0
-# These only say how long to go on, so a run may resume with other values.
+# These only say how long to go on and how precisely to multiply, so a run may resume with other values.
 _MAY_CHANGE = ("epochs", "max_steps", "patience", "bfloat16")
 
 Groups = dict[str, dict[str, Tensor]]
