@@ -1,7 +1,9 @@
 """Graphs, pairs of graphs, splits, name features and the demo data."""
 
+from geea_pyg.data.answers import Answers
 from geea_pyg.data.candidates import Candidates, pair_key, split_key
 from geea_pyg.data.demo import demo_pair
+from geea_pyg.data.directed import base_relation, directed_triples, is_inverse
 from geea_pyg.data.graph import (
     ATTRIBUTE,
     ATTRIBUTES,
@@ -29,7 +31,7 @@ from geea_pyg.data.names import (
     own_names,
 )
 from geea_pyg.data.nx import from_networkx, networkx_rows, to_networkx
-from geea_pyg.data.pair import Answers, Dangling, KGPair, Protocol, Split, check_links, complement, divide_links
+from geea_pyg.data.pair import Dangling, KGPair, Protocol, Split, check_links, complement, divide_links
 from geea_pyg.data.tensor_file import read_tensors, replacing, write_tensors
 
 __all__ = [
@@ -45,6 +47,7 @@ __all__ = [
     "Protocol",
     "Reduced",
     "Split",
+    "base_relation",
     "blank_mask",
     "build_graph",
     "check_links",
@@ -55,6 +58,7 @@ __all__ = [
     "demo_pair",
     "dense_features",
     "digest",
+    "directed_triples",
     "divide_links",
     "embed_names",
     "entity_index",
@@ -62,6 +66,7 @@ __all__ = [
     "from_networkx",
     "graph_counts",
     "graph_identity",
+    "is_inverse",
     "local_names",
     "name_features",
     "name_keys",

@@ -12,6 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
+from geea_pyg.data.answers import Answers
 from geea_pyg.data.graph import ENTITY, blank_mask, graph_counts
 from geea_pyg.errors import InputError
 
@@ -41,22 +42,6 @@ class Split:
     def to(self, device: torch.device | str) -> Self:
         tested, labelled = (d and (d[0].to(device), d[1].to(device)) for d in (self.dangling, self.labelled_dangling))
         return type(self)(self.train.to(device), self.val.to(device), self.test.to(device), tested, labelled)
-
-
-@dataclass(frozen=True)
-class Answers:
-    """A person's review: the pairs ``[2, n]`` that are the same, which are one-to-one, and those that are not."""
-
-    yes: Tensor
-    no: Tensor
-
-    @classmethod
-    def from_marks(cls, marks: Mapping[tuple[int, int], bool]) -> Self:
-        pairs = ([link for link, mark in sorted(marks.items()) if mark == answer] for answer in (True, False))
-        return cls(*(torch.tensor(links, dtype=torch.long, device="cpu").view(-1, 2).T for links in pairs))
-
-    def to(self, device: torch.device | str) -> Self:
-        return type(self)(self.yes.to(device), self.no.to(device))
 
 
 @dataclass(frozen=True, repr=False)

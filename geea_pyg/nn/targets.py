@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-import torch
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
-from geea_pyg.data import ATTRIBUTE, ATTRIBUTES, ENTITY, TRIPLES, KGPair, dense_features
+from geea_pyg.data import ATTRIBUTE, ATTRIBUTES, ENTITY, KGPair, dense_features, directed_triples
 
 
 class LabelTarget(NamedTuple):
@@ -32,12 +31,11 @@ Target = LabelTarget | VectorTarget
 def graph_targets(graph: HeteroData) -> dict[str, Target]:
     """``graph`` (neighbours), ``relations`` (by direction), ``attributes`` (keys) and each dense feature."""
     size = graph[ENTITY].num_nodes
-    (head, tail), relation = graph[TRIPLES].edge_index, graph[TRIPLES].edge_type
+    head, relation, tail, num_relations = directed_triples(graph)
     owner, key = graph[ATTRIBUTES].edge_index
-    ends = torch.cat([head, tail])
     labels = {
-        "graph": LabelTarget(ends, torch.cat([tail, head]), size, size),
-        "relations": LabelTarget(ends, torch.cat([2 * relation, 2 * relation + 1]), size, 2 * len(graph.relation_ids)),
+        "graph": LabelTarget(head, tail, size, size),
+        "relations": LabelTarget(head, relation, size, num_relations),
         "attributes": LabelTarget(owner, key, size, graph[ATTRIBUTE].num_nodes),
     }
     targets: dict[str, Target] = {name: target for name, target in labels.items() if len(target.entity)}

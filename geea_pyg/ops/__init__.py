@@ -3,9 +3,10 @@
 from geea_pyg.ops.aggregate import edge_dot, sort_edges, weighted_sum
 from geea_pyg.ops.contrast import log_partition
 from geea_pyg.ops.distance import Metric, pair_l1, pair_similarity, similarity_blocks
+from geea_pyg.ops.mlp import LinearPlusMLP
 from geea_pyg.ops.parallel import agreed, average_, gathered, own_share, rank, ranks, together
 from geea_pyg.ops.precision import has_fast_bfloat16
-from geea_pyg.ops.search import clustered_top_k, csls, hubness, top_k
+from geea_pyg.ops.search import clustered_top_k, csls, hubness, spherical_kmeans, top_k
 from geea_pyg.ops.segment import (
     expand_ranges,
     find,
@@ -19,6 +20,7 @@ from geea_pyg.ops.segment import (
 )
 
 __all__ = [
+    "LinearPlusMLP",
     "Metric",
     "agreed",
     "average_",
@@ -44,6 +46,7 @@ __all__ = [
     "segment_sum",
     "similarity_blocks",
     "sort_edges",
+    "spherical_kmeans",
     "together",
     "top_k",
     "top_rows",

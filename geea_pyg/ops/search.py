@@ -64,10 +64,7 @@ def clustered_top_k(queries: Tensor, keys: Tensor, k: int, probes: int = 4) -> t
     count = min(len(keys) // (_CLUSTER_SIZE * (1 if keys.is_cpu else 32)), 2 * math.isqrt(len(keys)))
     if count <= 2 * probes:
         return top_k(queries, keys, k, "dot")
-    sample = keys[torch.randperm(len(keys), device=keys.device)[: 32 * count]]
-    centres = F.normalize(sample[:count])
-    for _ in range(3):
-        centres = F.normalize(segment_sum(sample, top_k(sample, centres, 1, "dot")[1][:, 0], count))
+    centres = spherical_kmeans(keys[torch.randperm(len(keys), device=keys.device)[: 32 * count]], count, 3)
 
     def by_cluster(cluster: Tensor) -> tuple[Tensor, ...]:
         return cluster.argsort(stable=True).split(torch.bincount(cluster, minlength=count).tolist())
@@ -81,6 +78,14 @@ def clustered_top_k(queries: Tensor, keys: Tensor, k: int, probes: int = 4) -> t
         score[slots, : found.size(1)], index[slots, : found.size(1)] = found, rows[place]
     score, best = score.view(len(queries), probes * k).topk(k)
     return score, index.view(len(queries), probes * k).gather(1, best)
+
+
+def spherical_kmeans(x: Tensor, count: int, steps: int) -> Tensor:
+    """``count`` unit centres for the rows of ``x``, after some ``steps``. They start at the first rows."""
+    centres = F.normalize(x[:count])
+    for _ in range(steps):
+        centres = F.normalize(segment_sum(x, top_k(x, centres, 1, "dot")[1][:, 0], count))
+    return centres
 
 
 def hubness(queries: Tensor, keys: Tensor, k: int, metric: Metric = "cosine") -> Tensor:

@@ -10,7 +10,7 @@ from urllib.parse import quote
 import torch
 from torch import Tensor
 
-from geea_pyg.data import ATTRIBUTE, ENTITY, Candidates, KGPair, entity_labels, local_names
+from geea_pyg.data import ATTRIBUTE, ENTITY, Candidates, KGPair, base_relation, entity_labels, is_inverse, local_names
 from geea_pyg.io import RDF, iri, literal, new_folder, write_ntriples, write_table
 from geea_pyg.pipeline.result import SIDES
 from geea_pyg.synthesis import Draft
@@ -163,13 +163,15 @@ def name_entities(draft: Draft, pair: KGPair, side: int, sources: Tensor | None,
 
     columns = draft.relations, draft.triples.double().round(decimals=4), draft.origins
     for number, neighbour, chance, relation, probability, (origin, via) in _ranked(draft.neighbours, *columns):
-        entity, step = entities[number], -1 if relation % 2 else 1
+        entity, step = entities[number], -1 if is_inverse(relation) else 1
         head, tail = (entity.id, ids[neighbour])[::step]
         provenance = _invented(entity)
         if origin >= 0:
-            ends = (entity.source, other_ids[via])[:: -1 if origin % 2 else 1]
-            provenance = f"carried from {ends[0]} --{other.relation_ids[origin // 2]}--> {ends[1]}"
-        entity.triples.append(NewTriple(head, graph.relation_ids[relation // 2], tail, probability, chance, provenance))
+            ends = (entity.source, other_ids[via])[:: -1 if is_inverse(origin) else 1]
+            provenance = f"carried from {ends[0]} --{other.relation_ids[base_relation(origin)]}--> {ends[1]}"
+        entity.triples.append(
+            NewTriple(head, graph.relation_ids[base_relation(relation)], tail, probability, chance, provenance)
+        )
     for number, key, probability in _ranked(draft.keys):
         entities[number].attributes.append(NewAttribute(graph[ATTRIBUTE].ids[key], probability))
     return entities

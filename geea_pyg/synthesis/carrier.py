@@ -8,7 +8,17 @@ from scipy.sparse import csr_array
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
-from geea_pyg.data import ATTRIBUTE, ATTRIBUTES, ENTITY, TRIPLES, Candidates, KGPair, pair_key, split_key
+from geea_pyg.data import (
+    ATTRIBUTE,
+    ATTRIBUTES,
+    ENTITY,
+    TRIPLES,
+    Candidates,
+    KGPair,
+    directed_triples,
+    pair_key,
+    split_key,
+)
 from geea_pyg.ops import segment_rank
 from geea_pyg.ops.sparse import entries, largest, look_up, matrix, row_sums, scale
 
@@ -20,7 +30,7 @@ Clues = dict[str, csr_array]
 
 
 class Arcs:
-    """A graph's triples in both directions as matrices. Relation ``2 r`` is ``r``, and ``2 r + 1`` its inverse.
+    """A graph's directed triples as matrices.
 
     Attributes:
         edges: entities x entities. relations: entities x their relations. keys: entities x their attribute keys.
@@ -28,11 +38,9 @@ class Arcs:
     """
 
     def __init__(self, graph: HeteroData, hidden: Tensor | None = None) -> None:
-        size, count = graph[ENTITY].num_nodes, 2 * len(graph.relation_ids)
-        ends, kind = graph[TRIPLES].edge_index, graph[TRIPLES].edge_type
+        size, ends = graph[ENTITY].num_nodes, graph[TRIPLES].edge_index
         keep = ends[0] != ends[1] if hidden is None else (ends[0] != ends[1]) & ~torch.isin(ends, hidden).any(0)
-        self.head, self.tail = torch.cat([ends[:, keep], ends[:, keep].flip(0)], dim=1)
-        self.relation = torch.cat([2 * kind[keep], 2 * kind[keep] + 1])
+        self.head, self.relation, self.tail, count = directed_triples(graph, keep)
         self.edges = matrix(self.head, self.tail, (size, size))
         self.degree = row_sums(self.edges)
         self.relations = matrix(self.head, self.relation, (size, count))

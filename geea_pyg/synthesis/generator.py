@@ -13,7 +13,7 @@ from geea_pyg.nn import Encoder, GEEAHead, MutualVAE
 from geea_pyg.nn.fusion import Parts, concat_fusion, unit
 from geea_pyg.nn.targets import pair_targets
 from geea_pyg.nn.vae import FLOWS
-from geea_pyg.ops import segment_sum
+from geea_pyg.ops import spherical_kmeans
 
 HEAD = {
     "hidden_channels": (256,),
@@ -106,7 +106,8 @@ class Generator(Module):
         real = self.embed(torch.randperm(self.encoder.sizes[side], generator=random)[:_MOST_EXAMPLES], side)
         vaes = {name: vae for name, vae in self.head.vaes.items() if isinstance(vae, MutualVAE)}
         latents = torch.cat([vae.encode(real[name])[0] for name, vae in vaes.items()], dim=1)
-        cluster = _cluster(latents, len(latents) // _MEMBERS_PER_CLUSTER + 1)
+        directions = unit(latents - latents.mean(0))
+        cluster = (directions @ spherical_kmeans(directions, len(latents) // _MEMBERS_PER_CLUSTER + 1, 4).T).argmax(1)
         chosen = cluster[torch.randint(len(cluster), (count,), generator=random)]
         z = latents.new_empty(count, latents.size(1))
         for number in chosen.unique():
@@ -118,12 +119,3 @@ class Generator(Module):
         return {
             name: vae.decode(part, _FLOW_OF[side, side]) for (name, vae), part in zip(vaes.items(), drawn, strict=True)
         }
-
-
-def _cluster(x: Tensor, count: int) -> Tensor:
-    """Spherical k-means on shuffled rows."""
-    x = unit(x - x.mean(0))
-    cluster = (x @ x[:count].T).argmax(1)
-    for _ in range(4):
-        cluster = (x @ unit(segment_sum(x, cluster, count)).T).argmax(1)
-    return cluster

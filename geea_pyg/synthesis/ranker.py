@@ -3,26 +3,19 @@
 import torch
 import torch.nn.functional as F
 from torch import Tensor
-from torch.nn import Linear, Module, Sequential, SiLU
+
+from geea_pyg.ops import LinearPlusMLP
 
 _HIDDEN, _STEPS, _BATCH = 48, 400, 2048
 # With fewer true examples than this, the hidden layers would learn them by heart.
 _MIN_POSITIVES_FOR_DEPTH = 500
 
 
-class Ranker(Module):
+class Ranker(LinearPlusMLP):
     """Probabilities from up to ``width`` features, fitted on aligned pairs that are treated as unaligned."""
 
-    mean: Tensor
-    spread: Tensor
-
     def __init__(self, width: int = 24) -> None:
-        super().__init__()
-        self.register_buffer("mean", torch.zeros(width))
-        self.register_buffer("spread", torch.ones(width))
-        self.direct, last = Linear(width, 1), Linear(_HIDDEN, 1, bias=False)
-        self.deep = Sequential(Linear(width, _HIDDEN), SiLU(), Linear(_HIDDEN, _HIDDEN), SiLU(), last)
-        torch.nn.init.zeros_(last.weight)
+        super().__init__(width, _HIDDEN)
 
     def forward(self, features: Tensor) -> Tensor:
         return self._logits(features).sigmoid()
@@ -44,5 +37,4 @@ class Ranker(Module):
             optimizer.step()
 
     def _logits(self, features: Tensor) -> Tensor:
-        x = (F.pad(features, (0, len(self.mean) - features.size(1))) - self.mean) / self.spread
-        return (self.direct(x) + self.deep(x))[:, 0]
+        return self.log_odds(F.pad(features, (0, len(self.mean) - features.size(1))))

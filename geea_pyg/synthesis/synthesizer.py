@@ -32,7 +32,7 @@ class Draft(NamedTuple):
 
     Attributes:
         neighbours: (new entity, neighbour, probability).
-        relations: per neighbour, the likeliest relation: ``2 r`` if the new entity is the head, else ``2 r + 1``.
+        relations: per neighbour, the likeliest directed relation from the new entity to it.
         triples: per neighbour, the probability of that very triple.
         origins: per neighbour, the source's (relation, neighbour) that was carried over, numbered alike, or -1.
         keys: (new entity, attribute key, probability).
