@@ -55,7 +55,7 @@ def load(case, data):
     with tempfile.TemporaryDirectory() as copies:
         reference = Path(copies) / case.files[2]
         reference.write_bytes((folder / case.files[2]).read_bytes().replace(*MISSPELT))
-        gold = read_links(reference, list(map(entity_index, pair.graphs)), geea_pyg.ReadOptions(), [])
+        gold = torch.from_numpy(read_links(reference, list(map(entity_index, pair.graphs)), geea_pyg.ReadOptions(), []))
     return replace(pair, links=gold), divide_links(gold, 0.3, 0)[0]
 
 

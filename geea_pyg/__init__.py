@@ -8,9 +8,8 @@ from geea_pyg.errors import InputError
 from geea_pyg.options import ReadOptions
 
 if TYPE_CHECKING:
-    from geea_pyg.data import KGPair, Split, demo_pair
+    from geea_pyg.data import KGPair, SentenceEmbedder, Split, demo_pair, load_pair
     from geea_pyg.datasets import load_dataset
-    from geea_pyg.io import SentenceEmbedder, load_pair
     from geea_pyg.nn import RAGA, GEEAHead, MutualVAE
     from geea_pyg.pipeline import Alignment, Synthesis, align, refine, sample, synthesize
 

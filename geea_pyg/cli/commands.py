@@ -10,18 +10,16 @@ from typing import Annotated, Literal
 from cyclopts import App, Parameter
 
 import geea_pyg
+from geea_pyg.cli.inspect import inspect, print_counts
+from geea_pyg.cli.parameters import Files, Flag, Id, Reading
 from geea_pyg.errors import InputError
-from geea_pyg.options import ReadOptions
 
 app = App(
     name="geea",
     help="Align two knowledge graphs, and synthesise the entities that one lacks.",
     version=geea_pyg.__version__,
 )
-Reading = Annotated[ReadOptions | None, Parameter(name="*", group="Reading files")]
-Flag = Annotated[bool, Parameter(negative="")]
-Files = Annotated[list[Path] | None, Parameter(negative="")]
-Id = Annotated[str, Parameter(allow_leading_hyphen=True)]
+app.command(inspect)
 
 
 @app.command
@@ -36,39 +34,13 @@ def demo(*, entities: int = 2000, out: Path | None = None, seed: int = 0) -> Non
     if out is not None:
         geea_pyg.io.check_output_folder(out)
     pair = geea_pyg.demo_pair(entities, seed=seed)
-    _print_counts(pair)
+    print_counts(pair.counts())
     result = geea_pyg.align(pair, seed=seed)
     print(f"\n{result}")
     if result.links:
         print(f"\nThe evidence for the least certain link:\n{result.explain(result.links[-1].left)}")
     if out is not None:
         _save(result, out)
-
-
-@app.command
-def inspect(
-    left: Path,
-    right: Path | None = None,
-    /,
-    *,
-    links: Path | None = None,
-    json: Flag = False,
-    options: Reading = None,
-) -> None:
-    """Show what is read from two graphs, or from one benchmark folder.
-
-    Args:
-        left: A graph as a file or a folder of files; alone, a benchmark folder.
-        right: The other graph.
-        links: Known links: a table (left id, right id), owl:sameAs, SSSOM or Alignment RDF/XML.
-        json: Print JSON.
-    """
-    pair = geea_pyg.load_pair(left, right, links, options=options)
-    if json:
-        print(json_module.dumps(pair.counts() | {"notes": pair.notes}, indent=2))
-    else:
-        _print_counts(pair)
-        print("", *pair.notes, sep="\n")
 
 
 @app.command
@@ -243,14 +215,6 @@ def synthesize(
         )
     made.save(out)
     print(made.describe(2), made, f"Wrote {out}. These facts are invented; start with triples.tsv.", sep="\n")
-
-
-def _print_counts(pair: "geea_pyg.KGPair") -> None:
-    counts = pair.counts()
-    print(f"{'':<18}{'left':>10}{'right':>10}")
-    for name, number in counts["left"].items():
-        print(f"{name.replace('_', ' '):<18}{number:>10}{counts['right'][name]:>10}")
-    print(f"{'links':<18}{counts['links']:>20}")
 
 
 def _save(result: "geea_pyg.Alignment", out: Path) -> None:

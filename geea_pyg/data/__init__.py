@@ -20,6 +20,7 @@ from geea_pyg.data.graph import (
     object_array,
 )
 from geea_pyg.data.hiding import Reduced, dangling_split, delete_entities, synthesis_split
+from geea_pyg.data.load import load_pair
 from geea_pyg.data.names import (
     Embedder,
     embed_names,
@@ -30,9 +31,11 @@ from geea_pyg.data.names import (
     ngram_features,
     own_names,
 )
-from geea_pyg.data.nx import from_networkx, networkx_rows, to_networkx
+from geea_pyg.data.nx import from_networkx, to_networkx
 from geea_pyg.data.pair import Dangling, KGPair, Protocol, Split, check_links, complement, divide_links
-from geea_pyg.data.tensor_file import read_tensors, replacing, write_tensors
+from geea_pyg.data.storage import pack_graph, unpack_graph
+from geea_pyg.data.tables import graph_from_tables, pair_from_tables
+from geea_pyg.data.text_model import SentenceEmbedder
 
 __all__ = [
     "ATTRIBUTE",
@@ -46,6 +49,7 @@ __all__ = [
     "KGPair",
     "Protocol",
     "Reduced",
+    "SentenceEmbedder",
     "Split",
     "base_relation",
     "blank_mask",
@@ -65,20 +69,21 @@ __all__ = [
     "entity_labels",
     "from_networkx",
     "graph_counts",
+    "graph_from_tables",
     "graph_identity",
     "is_inverse",
+    "load_pair",
     "local_names",
     "name_features",
     "name_keys",
-    "networkx_rows",
     "ngram_features",
     "object_array",
     "own_names",
+    "pack_graph",
+    "pair_from_tables",
     "pair_key",
-    "read_tensors",
-    "replacing",
     "split_key",
     "synthesis_split",
     "to_networkx",
-    "write_tensors",
+    "unpack_graph",
 ]

@@ -12,7 +12,6 @@ Text is held in NumPy object arrays, which ``.to(device)`` passes over at no cos
 """
 
 import copy
-import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from itertools import count
@@ -24,6 +23,7 @@ import torch
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
+from geea_pyg import io
 from geea_pyg.errors import InputError
 
 ENTITY = "entity"
@@ -60,9 +60,22 @@ def build_graph(
     relation_ids, (relation,) = _number(relations)
     key_ids, (key,) = _number(keys)
     literals, (value,) = _number(list(map(str, values)))
-    head, tail, relation = _distinct(head, tail, relation)
-    owner, key, value = _distinct(owner, key, value)
+    return assemble_graph((entity_ids, relation_ids, key_ids, literals), (head, tail, relation), (owner, key, value))
 
+
+def assemble_graph(
+    vocabularies: Sequence[np.ndarray], triples: Sequence[np.ndarray], attributes: Sequence[np.ndarray]
+) -> HeteroData:
+    """A graph from numbered rows, which are sorted and rid of repeats.
+
+    Args:
+        vocabularies: The entity ids, relation ids, attribute keys and values that the numbers stand for.
+        triples: The columns head, tail and relation.
+        attributes: The columns entity, key and value.
+    """
+    entity_ids, relation_ids, key_ids, literals = vocabularies
+    head, tail, relation = _distinct(*triples)
+    owner, key, value = _distinct(*attributes)
     graph = HeteroData()
     graph[ENTITY].num_nodes, graph[ENTITY].ids = len(entity_ids), entity_ids
     graph[ATTRIBUTE].num_nodes, graph[ATTRIBUTE].ids = len(key_ids), key_ids
@@ -167,12 +180,14 @@ def graph_identity(graph: HeteroData) -> dict[str, int | str]:
 
 
 def digest(*columns: Tensor | Iterable[object]) -> str:
-    """A hash of tensors and of columns of text."""
-    state = hashlib.sha256()
-    for column in columns:
-        if isinstance(column, Tensor):
-            state.update(column.detach().cpu().flatten().contiguous().view(torch.uint8).numpy().data)
-        else:
-            state.update(ascii(list(map(str, column))).encode())
-        state.update(b"|")
-    return state.hexdigest()
+    """A hash of tensors and of columns of text.
+
+    Args:
+        *columns: Tensors of any dtype, or anything else to hash as text.
+    """
+    return io.digest(
+        *(
+            x.detach().cpu().flatten().contiguous().view(torch.uint8).numpy() if isinstance(x, Tensor) else x
+            for x in columns
+        )
+    )

@@ -5,10 +5,8 @@ from typing import Any
 import networkx as nx
 from torch_geometric.data import HeteroData
 
-from geea_pyg.data.graph import ATTRIBUTE, ATTRIBUTES, ENTITY, TRIPLES, Triple, build_graph
-
-UNLABELLED = "related to"
-_RELATION_KEYS = ("relation", "predicate", "label", "type")
+from geea_pyg.data.graph import ATTRIBUTE, ATTRIBUTES, ENTITY, TRIPLES, build_graph
+from geea_pyg.io.networks import networkx_rows
 
 
 def from_networkx(graph: nx.Graph, relation_key: str | None = None) -> HeteroData:
@@ -18,25 +16,6 @@ def from_networkx(graph: nx.Graph, relation_key: str | None = None) -> HeteroDat
     without it share one relation. An undirected edge becomes one triple.
     """
     return build_graph(*networkx_rows(graph, relation_key), graph.nodes)
-
-
-def networkx_rows(graph: nx.Graph, relation_key: str | None = None) -> tuple[list[Triple], list[Triple]]:
-    """The triples and the attribute triples."""
-    named = {key for *_, data in graph.edges(data=True) for key in data}
-    relation_key = relation_key or next((key for key in _RELATION_KEYS if key in named), "relation")
-    triples: list[Triple] = []
-    for head, tail, relation in graph.edges(data=relation_key):
-        if not graph.is_directed():
-            head, tail = sorted((head, tail), key=str)
-        triples.append((head, UNLABELLED if relation is None else relation, tail))
-    attributes: list[Triple] = [
-        (node, key, item)
-        for node, data in graph.nodes(data=True)
-        for key, value in data.items()
-        for item in (value if isinstance(value, list | tuple | set) else [value])
-        if item is not None
-    ]
-    return triples, attributes
 
 
 def to_networkx(graph: HeteroData, relation_key: str = "relation") -> nx.MultiDiGraph:

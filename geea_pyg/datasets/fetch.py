@@ -8,10 +8,10 @@ from typing import Any
 
 import pooch
 
-from geea_pyg.data import KGPair
+from geea_pyg.data import KGPair, load_pair
 from geea_pyg.datasets.catalogue import DATASETS, Archive
 from geea_pyg.errors import InputError
-from geea_pyg.io import is_benchmark_folder, load_pair
+from geea_pyg.io import is_benchmark_folder
 
 _DOWNLOAD = "download"
 

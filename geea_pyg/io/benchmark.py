@@ -5,15 +5,15 @@ from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
-import torch
-from torch_geometric.data import HeteroData
+import numpy as np
+import polars as pl
 
-from geea_pyg.data import ENTITY, Dangling, KGPair, Split, entity_index, object_array
 from geea_pyg.errors import InputError
 from geea_pyg.io.graphs import GraphRows
 from geea_pyg.io.links import Indices, read_links
 from geea_pyg.io.mmkg import read_mmkg
 from geea_pyg.io.table import read_table
+from geea_pyg.io.tables import DanglingRows, Fold, GraphTables, PairTables
 from geea_pyg.options import ReadOptions
 
 _MARKERS = ("ent_ids_1", "rel_triples_1", "*_SameAsLink.txt")
@@ -24,7 +24,7 @@ def is_benchmark_folder(folder: Path) -> bool:
     return any(any(folder.glob(marker)) for marker in _MARKERS)
 
 
-def read_benchmark(folder: Path, options: ReadOptions) -> KGPair:
+def read_benchmark(folder: Path, options: ReadOptions) -> PairTables:
     options = replace(options, table="triples", header=False, links_header=False)
     if (folder / "ent_ids_1").exists():
         return _read_id_layout(folder, options)
@@ -41,15 +41,15 @@ def read_benchmark(folder: Path, options: ReadOptions) -> KGPair:
     )
 
 
-def _read_id_layout(folder: Path, options: ReadOptions) -> KGPair:
+def _read_id_layout(folder: Path, options: ReadOptions) -> PairTables:
     notes = [f"{folder.name}: a benchmark in the DBP15K id layout"]
     graphs = [_read_numbered_graph(folder, side, options, notes) for side in (1, 2)]
-    indices = [{number: row for row, number in enumerate(graph[ENTITY].file_ids)} for graph in graphs]
+    indices = [{number: row for row, number in enumerate(graph.entities["file_id"])} for graph in graphs]
     files = sorted(folder.glob("*_ent_ids"))
     if not files:
         raise InputError("no links: add ill_ent_ids, or ref_ent_ids and sup_ent_ids", folder)
-    links = torch.cat([read_links(path, indices, options, []) for path in files], dim=1).unique(dim=1)
-    return KGPair(graphs[0], graphs[1], links, is_benchmark=True, notes=tuple(notes))
+    links = np.unique(np.hstack([read_links(path, indices, options, []) for path in files]), axis=1)
+    return PairTables(graphs[0], graphs[1], links, tuple(notes), is_benchmark=True)
 
 
 def _read_vocabulary(path: Path, options: ReadOptions) -> dict[str, str]:
@@ -61,7 +61,7 @@ def _read_vocabulary(path: Path, options: ReadOptions) -> dict[str, str]:
     return names
 
 
-def _read_numbered_graph(folder: Path, side: int, options: ReadOptions, notes: list[str]) -> HeteroData:
+def _read_numbered_graph(folder: Path, side: int, options: ReadOptions, notes: list[str]) -> GraphTables:
     entities = _read_vocabulary(folder / f"ent_ids_{side}", options)
     numbers = {name: number for number, name in entities.items()}
     if len(numbers) < len(entities):
@@ -88,11 +88,10 @@ def _read_numbered_graph(folder: Path, side: int, options: ReadOptions, notes: l
     rows.attributes = [row for row in rows.attributes if row[0] in numbers]
     rows.notes = notes
     graph = rows.build(table.path)
-    graph[ENTITY].file_ids = object_array([numbers[name] for name in graph[ENTITY].ids])
-    return graph
+    return replace(graph, entities=graph.entities.with_columns(file_id=pl.col("id").replace_strict(numbers)))
 
 
-def _read_openea(folder: Path, options: ReadOptions) -> KGPair:
+def _read_openea(folder: Path, options: ReadOptions) -> PairTables:
     notes = [f"{folder.name}: a benchmark in the OpenEA layout"]
     graphs = []
     for side in (1, 2):
@@ -101,22 +100,22 @@ def _read_openea(folder: Path, options: ReadOptions) -> KGPair:
         if (path := folder / f"attr_triples_{side}").exists():
             rows.add_file(path)
         graphs.append(rows.build(folder / f"rel_triples_{side}"))
-    indices = [entity_index(graph) for graph in graphs]
+    indices = [graph.index() for graph in graphs]
     links = read_links(folder / "ent_links", indices, options, [])
     places = {int(fold.name): fold for fold in sorted(folder.glob("721_5fold/[0-9]"))}
     places = {1: folder / "splits"} if (folder / "splits").is_dir() else places
     folds = {number: _read_split(place, indices, options) for number, place in places.items()}
     dangling = _read_dangling(folder / "splits", _PARTS, indices, options)
-    return KGPair(graphs[0], graphs[1], links, True, folds, dangling, tuple(notes))
+    return PairTables(graphs[0], graphs[1], links, tuple(notes), True, folds, dangling)
 
 
-def _read_split(folder: Path, indices: Indices, options: ReadOptions) -> Split:
+def _read_split(folder: Path, indices: Indices, options: ReadOptions) -> Fold:
     train, val, test = (read_links(folder / f"{part}_links", indices, options, []) for part in _PARTS)
     tested, labelled = (_read_dangling(folder, parts, indices, options) for parts in (_PARTS[2:], _PARTS[:2]))
-    return Split(train, val, test, tested, labelled)
+    return Fold(train, val, test, tested, labelled)
 
 
-def _read_dangling(folder: Path, parts: Sequence[str], indices: Indices, options: ReadOptions) -> Dangling:
+def _read_dangling(folder: Path, parts: Sequence[str], indices: Indices, options: ReadOptions) -> DanglingRows:
     """DBP2.0's lists of entities without a counterpart, if they are there."""
     if not (folder / "test_unlinked_ent1").exists():
         return None
@@ -129,4 +128,4 @@ def _read_dangling(folder: Path, parts: Sequence[str], indices: Indices, options
             if entity not in indices[side]:
                 raise table.error(number, f"unknown id: {entity!r} is in no triple of its graph; remove the line")
             rows[side].append(indices[side][entity])
-    return torch.tensor(rows[0], dtype=torch.long), torch.tensor(rows[1], dtype=torch.long)
+    return np.array(rows[0], np.int64), np.array(rows[1], np.int64)

@@ -1,23 +1,23 @@
 """One graph from a file, a data frame, or a folder of files."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
-import networkx as nx
-import torch
-from torch_geometric.data import HeteroData
+import polars as pl
 
-from geea_pyg.data import ENTITY, build_graph, graph_counts, networkx_rows
 from geea_pyg.errors import InputError
 from geea_pyg.io.files import format_of
-from geea_pyg.io.frames import read_parquet
+from geea_pyg.io.frames import Frame, frame_table, read_parquet
 from geea_pyg.io.links import as_it_looks
 from geea_pyg.io.mappings import EQUALITIES, IdPair
-from geea_pyg.io.networks import read_graphml, read_node_link
+from geea_pyg.io.networks import networkx_rows, read_graphml, read_node_link
 from geea_pyg.io.rdf import RDF_FORMATS, read_rdf
 from geea_pyg.io.table import Table, read_table
+from geea_pyg.io.tables import GraphTables
 from geea_pyg.options import ReadOptions
 
 _HEADER_WORDS = (
@@ -56,7 +56,7 @@ class GraphRows:
         else:
             self.add_table(read_table(path, self.options, allow_empty=_holds_attributes(path)))
 
-    def add_network(self, network: nx.Graph, description: str) -> None:
+    def add_network(self, network: Any, description: str) -> None:
         triples, attributes = networkx_rows(network, self.options.relation_key)
         self.triples += [tuple(map(str, row)) for row in triples]
         self.attributes += [tuple(map(str, row)) for row in attributes]
@@ -123,9 +123,9 @@ class GraphRows:
             self.triples = [row for row in self.triples if row[1] not in EQUALITIES]
         return pairs
 
-    def _merge_lookalikes(self, graph: HeteroData) -> bool:
+    def _merge_lookalikes(self, graph: GraphTables) -> bool:
         """Respell ids that differ from another only in Unicode form or invisible characters. True if any did."""
-        names = [*graph[ENTITY].ids, *graph.relation_ids]
+        names = [*graph.entities["id"], *graph.triples["relation"].unique()]
         groups: dict[str, set[str]] = defaultdict(set)
         for name in names:
             if (plain := as_it_looks(name)) != name:
@@ -140,13 +140,27 @@ class GraphRows:
             self.notes.append(f"merged {len(merged)} ids with others that look the same, such as {min(merged)!a}")
         return bool(merged)
 
-    def build(self, source: Path | str, merge: bool = False) -> HeteroData:
-        graph = build_graph(self.triples, self.attributes, self.entities)
+    def build(self, source: Path | str, merge: bool = False) -> GraphTables:
+        triples, attributes = (
+            pl.DataFrame(
+                {name: [row[at] for row in rows] for at, name in enumerate(names)}, dict.fromkeys(names, pl.String)
+            ).unique()
+            for rows, names in (
+                (self.triples, ("head", "relation", "tail")),
+                (self.attributes, ("entity", "key", "value")),
+            )
+        )
+        ids = (
+            pl.concat(
+                [pl.Series(self.entities, dtype=pl.String), triples["head"], triples["tail"], attributes["entity"]]
+            )
+            .unique()
+            .sort()
+        )
+        graph = GraphTables(pl.DataFrame({"id": ids, "blank": ids.is_in(list(self.blanks))}), triples, attributes)
         if merge and self._merge_lookalikes(graph):
             return self.build(source)
-        if self.blanks:
-            graph[ENTITY].blank = torch.tensor([entity in self.blanks for entity in graph[ENTITY].ids])
-        counts = graph_counts(graph)
+        counts = graph.counts()
         if not counts["entities"]:
             raise InputError("the graph is empty; give triples or records", source)
         repeats = len(self.triples) + len(self.attributes) - counts["relation_triples"] - counts["attribute_triples"]
@@ -200,3 +214,28 @@ def graph_files(path: Path) -> Iterable[Path]:
     if not path.is_dir():
         return [path]
     return sorted(file for file in path.iterdir() if file.is_file() and not file.name.startswith((".", "~$")))
+
+
+def read_graph(
+    source: str | os.PathLike[str] | Frame, side: int, options: ReadOptions, notes: list[str]
+) -> GraphTables:
+    """Read one graph.
+
+    Args:
+        source: A file, a folder of files or a data frame.
+        side: 0 for the left graph, 1 for the right.
+        options: Overrides for the readers' rules.
+        notes: Gets what was found and decided.
+    """
+    rows = GraphRows(options, notes)
+    if isinstance(source, str | os.PathLike):
+        for file in graph_files(path := Path(source)):
+            rows.add_file(file)
+    elif isinstance(source, Frame):
+        rows.add_table(frame_table(source, path := Path(f"the {('left', 'right')[side]} data frame")))
+    else:
+        raise InputError(
+            f"a graph is a path, a data frame, a NetworkX graph or a HeteroData, got {type(source).__name__}"
+        )
+    equalities = rows.take_equalities()
+    return replace(rows.build(path, merge=True), equalities=equalities)

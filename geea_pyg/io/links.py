@@ -5,13 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from urllib.parse import unquote
 
-import torch
-from torch import Tensor
+import numpy as np
 
 from geea_pyg.errors import InputError
 from geea_pyg.io.files import format_of
 from geea_pyg.io.frames import read_parquet
 from geea_pyg.io.mappings import NAMESPACES, IdPair, read_mappings
+from geea_pyg.io.spreadsheet import unprotected
 from geea_pyg.io.table import Table, read_table
 from geea_pyg.options import ReadOptions
 
@@ -24,7 +24,7 @@ def as_it_looks(entity: str) -> str:
     return unicodedata.normalize("NFC", entity if entity.isprintable() else entity.translate(_INVISIBLE).strip())
 
 
-def read_links(path: Path, indices: Indices, options: ReadOptions, notes: list[str]) -> Tensor:
+def read_links(path: Path, indices: Indices, options: ReadOptions, notes: list[str]) -> np.ndarray:
     """Distinct links ``[2, n]`` from a file; ``indices`` gives each side's rows by id."""
     if (pairs := read_mappings(path, options, notes)) is None:
         table = read_parquet(path) if format_of(path) == ".parquet" else read_table(path, options)
@@ -35,7 +35,7 @@ def read_links(path: Path, indices: Indices, options: ReadOptions, notes: list[s
         raise InputError(str(error), path) from None
 
 
-def table_links(table: Table, indices: Indices, options: ReadOptions, notes: list[str]) -> Tensor:
+def table_links(table: Table, indices: Indices, options: ReadOptions, notes: list[str]) -> np.ndarray:
     """Distinct links ``[2, n]`` from a table's first two columns."""
     table.check_no_title()
     header = table.named_columns or options.links_header
@@ -68,10 +68,10 @@ def resolve_links(
     options: ReadOptions,
     notes: list[str],
     table: Table | None = None,
-) -> Tensor:
+) -> np.ndarray:
     """Distinct links ``[2, n]`` from (left id, right id) pairs, which may be the rows of ``table``."""
     left, right = indices
-    ids = [(str(x), str(y)) for x, y in pairs]
+    ids = [(unprotected(str(x), left), unprotected(str(y), right)) for x, y in pairs]
     if any(x not in left or y not in right for x, y in ids):
         a, b = ({as_it_looks(known): known for known in index} for index in indices)
         ids = [
@@ -85,7 +85,7 @@ def resolve_links(
     if unknown:
         notes.append(f"dropped {len(unknown)} links that name an unknown entity")
     links = sorted({(left[x], right[y]) for x, y in ids if x in left and y in right})
-    return torch.tensor(links, dtype=torch.long, device="cpu").view(-1, 2).T.contiguous()
+    return np.array(links, np.int64).reshape(-1, 2).T.copy()
 
 
 def _diagnose(ids: Sequence[tuple[str, str]], row: int, indices: Indices) -> str:

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
-import yaml
+from pyoxigraph import NamedNode
 
-from geea_pyg.data import digest
 from geea_pyg.errors import InputError
+from geea_pyg.io.container import digest
 from geea_pyg.io.files import check_xml, format_of, read_bytes, read_text
 from geea_pyg.io.ntriples import RDF, iri, write_ntriples
 from geea_pyg.io.rdf import RDF_FORMATS, read_rdf
+from geea_pyg.io.staging import new_file
 from geea_pyg.io.table import Table, parse_table
-from geea_pyg.io.writers import new_file
 from geea_pyg.options import ReadOptions
 
 SAME_AS = "http://www.w3.org/2002/07/owl#sameAs"
@@ -67,6 +67,8 @@ def _read_cell(cell: ElementTree.Element) -> tuple[str, str, bool]:
 
 
 def _read_sssom(head: str, body: Table) -> list[tuple[str, str, bool]]:
+    import yaml
+
     try:
         # A spreadsheet pads these lines with separators.
         metadata = yaml.load(re.sub(r"(?m)^#|[\t,;]+$", "", head), yaml.BaseLoader) or {}
@@ -94,16 +96,18 @@ def write_mappings(path: Path, links: Iterable[ScoredLink]) -> None:
     writers = {".nt": _write_same_as, ".ttl": _write_same_as, ".tsv": _write_sssom, ".rdf": _write_alignment}
     if path.suffix.lower() not in writers:
         raise InputError("end the name in .nt (owl:sameAs), .sssom.tsv (SSSOM) or .rdf (Alignment)", path)
-    rows = [(iri(x, NAMESPACES[0])[1:-1], iri(y, NAMESPACES[1])[1:-1], p) for x, y, p in links]
+    rows = [(iri(x, NAMESPACES[0]).value, iri(y, NAMESPACES[1]).value, p) for x, y, p in links]
     with new_file(path) as staged:
         writers[path.suffix.lower()](staged, rows)
 
 
 def _write_same_as(path: Path, rows: Sequence[tuple[str, str, float]]) -> None:
-    write_ntriples(path, ((f"<{x}>", f"<{SAME_AS}>", f"<{y}>") for x, y, _ in rows))
+    write_ntriples(path, ((NamedNode(x), NamedNode(SAME_AS), NamedNode(y)) for x, y, _ in rows))
 
 
 def _write_sssom(path: Path, rows: Sequence[tuple[str, str, float]]) -> None:
+    import yaml
+
     prefixes: dict[str, str] = {}
 
     def curie(uri: str) -> str:

@@ -3,15 +3,15 @@
 from dataclasses import replace
 from pathlib import Path
 
-from geea_pyg.data import KGPair, entity_index
 from geea_pyg.io.files import read_text
 from geea_pyg.io.graphs import GraphRows
 from geea_pyg.io.links import resolve_links
 from geea_pyg.io.table import Table
+from geea_pyg.io.tables import PairTables
 from geea_pyg.options import ReadOptions
 
 
-def read_mmkg(same_as: Path, options: ReadOptions) -> KGPair:
+def read_mmkg(same_as: Path, options: ReadOptions) -> PairTables:
     """The pair that a ``*_SameAsLink.txt`` links. The folder ``FB15K`` must lie beside that file's folder."""
     name, folder = same_as.name.removesuffix("_SameAsLink.txt"), same_as.resolve().parent
     notes = [f"{folder.name}: a benchmark in the MMKG layout"]
@@ -26,8 +26,8 @@ def read_mmkg(same_as: Path, options: ReadOptions) -> KGPair:
     ids = [(left, right) for left, _, right in table.columns("left id", "SameAs", "right id")]
     # The published links name a few entities that no triple does.
     options = replace(options, drop_unknown_links=True)
-    links = resolve_links(ids, [entity_index(graph) for graph in graphs], options, notes, table)
-    return KGPair(graphs[0], graphs[1], links, is_benchmark=True, notes=tuple(notes))
+    links = resolve_links(ids, [graph.index() for graph in graphs], options, notes, table)
+    return PairTables(graphs[0], graphs[1], links, tuple(notes), is_benchmark=True)
 
 
 def _read_terms(path: Path, options: ReadOptions) -> Table:

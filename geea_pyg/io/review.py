@@ -4,17 +4,14 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from geea_pyg.data import Answers
 from geea_pyg.errors import InputError
 from geea_pyg.io.links import Indices, resolve_links
+from geea_pyg.io.spreadsheet import write_table
 from geea_pyg.io.table import read_table
-from geea_pyg.io.writers import write_table
 from geea_pyg.options import ReadOptions
 
 _COLUMNS = ("answer", "left_label", "right_label", "probability", "evidence", "left", "right")
 _YES, _NO, _OPEN = {"yes", "y", "true", "1"}, {"no", "n", "false", "0"}, {"", "?", "maybe", "unsure", "skip"}
-# What a spreadsheet would run, or turn into a number, a date or a truth value.
-_FRAGILE = re.compile(r"""\s*["'=+\-@#.$(\d]|(true|false)$|[a-z]{3,9}[-/ ]\d{1,4}$""", re.IGNORECASE)
 _BREAKS = re.compile(r"[\t\r\n]+")
 
 Question = tuple[str, str, str, float, str, object, object]
@@ -23,19 +20,18 @@ Question = tuple[str, str, str, float, str, object, object]
 def write_review(path: Path, questions: Iterable[Question]) -> None:
     """Text that a spreadsheet would not leave alone gets an apostrophe in front."""
 
-    def cell(value: object) -> str:
-        return f"'{value}" if _FRAGILE.match(str(value)) else str(value)
-
     def prose(text: str) -> str:
         # A spreadsheet may split at semicolons and commas too, which must not start a formula either.
-        return cell(re.sub(r"(?<=[;,])(?=\s*[=+\-@])", "'", _BREAKS.sub(" ", text)))
+        return re.sub(r"(?<=[;,])(?=\s*[=+\-@])", "'", _BREAKS.sub(" ", text))
 
-    rows = ((a, prose(x), prose(y), round(p, 3), prose(why), cell(i), cell(j)) for a, x, y, p, why, i, j in questions)
-    write_table(path, _COLUMNS, rows)
+    rows = ((a, prose(x), prose(y), round(p, 3), prose(why), i, j) for a, x, y, p, why, i, j in questions)
+    write_table(path, _COLUMNS, rows, for_editing=True)
 
 
-def read_answers(paths: Sequence[Path], indices: Indices, options: ReadOptions, notes: list[str]) -> Answers:
-    """The pairs marked yes and no. Where files disagree, the later one holds."""
+def read_answers(
+    paths: Sequence[Path], indices: Indices, options: ReadOptions, notes: list[str]
+) -> dict[tuple[int, int], bool]:
+    """Whether each pair of rows is marked yes or no. Where files disagree, the later one holds."""
     marks: dict[tuple[int, int], bool] = {}
     for path in paths:
         table = read_table(path, ReadOptions(), quoted=True)
@@ -62,4 +58,4 @@ def read_answers(paths: Sequence[Path], indices: Indices, options: ReadOptions, 
                 entity = next(entity for entity, row in indices[side].items() if row == link[side])
                 message = f"the {name} entity {entity!r} has two pairs marked yes, but links are one-to-one; keep one"
                 raise InputError(message, paths[-1])
-    return Answers.from_marks(marks)
+    return marks

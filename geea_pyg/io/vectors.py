@@ -8,10 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file
-from torch import Tensor
+from safetensors import SafetensorError, safe_open
 
 from geea_pyg.errors import InputError
 from geea_pyg.io.files import check_file_size, read_text
@@ -33,24 +30,24 @@ def read_vectors(path: Path) -> dict[str, Any]:
         raise InputError(f"cannot be read as vectors by id ({error}); {_FORMS}", path) from error
 
 
-def stack_vectors(entries: Mapping[str, Any], keys: list[str], path: Path) -> tuple[Tensor, Tensor]:
+def stack_vectors(entries: Mapping[str, Any], keys: list[str], path: Path) -> tuple[np.ndarray, np.ndarray]:
     """A row per key, and the mask of those that have a vector other than zero."""
-    vectors, width = torch.zeros(len(keys), 0), None
+    vectors, width = np.zeros((len(keys), 0), np.float32), None
     for row, key in enumerate(keys):
         if entries.get(key) is None:
             continue
         try:
-            vector = torch.from_numpy(np.array(entries[key], dtype=np.float32)).flatten()
+            vector = np.array(entries[key], dtype=np.float32).flatten()
         except _DAMAGE as error:
             raise InputError(f"the entry of {key!r} is not a vector of numbers; {_FORMS}", path) from error
         if width is None:
             width = len(vector)
-            vectors = torch.zeros(len(keys), width)
-        if len(vector) != width or not vector.isfinite().all():
+            vectors = np.zeros((len(keys), width), np.float32)
+        if len(vector) != width or not np.isfinite(vector).all():
             cause = "holds NaN or infinite values" if len(vector) == width else f"is {len(vector)} wide, not {width}"
             raise InputError(f"the vector of {key!r} {cause}; correct it or leave it out", path)
         vectors[row] = vector
-    return vectors, vectors.any(dim=1)
+    return vectors, np.count_nonzero(vectors, axis=1) > 0
 
 
 def _read_npz(path: Path) -> Mapping[Any, Any]:
@@ -61,6 +58,11 @@ def _read_npz(path: Path) -> Mapping[Any, Any]:
         if len(set(ids)) < len(ids):
             raise ValueError("an id repeats")
         return dict(zip(ids, arrays["vectors"], strict=True))
+
+
+def _read_safetensors(path: Path) -> Mapping[Any, Any]:
+    with safe_open(path, "pt") as file:  # As tensors, since NumPy has no bfloat16.
+        return {key: file.get_tensor(key).float().numpy() for key in file.keys()}  # noqa: SIM118
 
 
 class _Dtype:
@@ -124,7 +126,7 @@ def _read_pickle(path: Path) -> Mapping[Any, Any]:
 
 _READERS = {
     ".npz": _read_npz,
-    ".safetensors": lambda path: {key: vector.float().numpy() for key, vector in load_file(path).items()},
+    ".safetensors": _read_safetensors,
     ".json": lambda path: json.loads(read_text(path)[0]),
     ".pkl": _read_pickle,
     ".pickle": _read_pickle,

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 import torch
+from pyoxigraph import BlankNode, Literal, NamedNode
 from torch import Tensor
 
 from geea_pyg.data import ATTRIBUTE, ENTITY, Candidates, KGPair, base_relation, entity_labels, is_inverse, local_names
-from geea_pyg.io import RDF, iri, literal, new_folder, write_ntriples, write_table
+from geea_pyg.io import RDF, iri, new_folder, write_ntriples, write_table
 from geea_pyg.pipeline.result import SIDES
 from geea_pyg.synthesis import Draft
 
@@ -105,7 +106,8 @@ class Synthesis(Sequence[NewEntity]):
                     write_ntriples(staging / f"{side}.provenance.nt", _reified(facts))
 
 
-_Fact = tuple[tuple[str, str, str], float, str]
+_Statement = tuple[NamedNode | BlankNode, NamedNode, NamedNode | BlankNode | Literal]
+_Fact = tuple[_Statement, float, str]
 
 
 def _invented(entity: NewEntity) -> str:
@@ -114,28 +116,29 @@ def _invented(entity: NewEntity) -> str:
 
 def _facts(entity: NewEntity) -> Iterator[_Fact]:
     """What is more likely than not, as terms. The type marks the entity as invented wherever it is imported."""
-    own, home, why = f"<{entity.id}>", f"{_OURS}{entity.graph}:", _invented(entity)
-    yield (own, f"<{RDF}type>", f"<{_OURS}SynthesizedEntity>"), 1.0, why
-    yield (own, "<http://www.w3.org/2000/01/rdf-schema#label>", literal(entity.label)), 1.0, why
+    own, home, why = NamedNode(entity.id), f"{_OURS}{entity.graph}:", _invented(entity)
+    yield (own, NamedNode(f"{RDF}type"), NamedNode(f"{_OURS}SynthesizedEntity")), 1.0, why
+    yield (own, NamedNode("http://www.w3.org/2000/01/rdf-schema#label"), Literal(entity.label)), 1.0, why
     if entity.source is not None:
         source = iri(entity.source, f"{_OURS}{SIDES[1 - SIDES.index(entity.graph)]}:")
-        yield (own, "<http://www.w3.org/ns/prov#wasDerivedFrom>", source), 1.0, why
+        yield (own, NamedNode("http://www.w3.org/ns/prov#wasDerivedFrom"), source), 1.0, why
     for head, relation, tail, probability, _, provenance in entity.triples:
         if probability >= LIKELY:
             yield (iri(head, home), iri(relation, home), iri(tail, home)), probability, provenance
     for key, probability in entity.attributes:
         if probability >= LIKELY:
-            yield (own, f"<{_OURS}expectedAttribute>", iri(key, home)), probability, why
+            yield (own, NamedNode(f"{_OURS}expectedAttribute"), iri(key, home)), probability, why
 
 
-def _reified(facts: Sequence[_Fact]) -> Iterator[tuple[str, str, str]]:
+def _reified(facts: Sequence[_Fact]) -> Iterator[_Statement]:
     for number, (terms, probability, provenance) in enumerate(facts):
-        node = f"_:fact{number}"
+        node = BlankNode(f"fact{number}")
         yield from (
-            (node, f"<{RDF}{role}>", term) for role, term in zip(("subject", "predicate", "object"), terms, strict=True)
+            (node, NamedNode(f"{RDF}{role}"), term)
+            for role, term in zip(("subject", "predicate", "object"), terms, strict=True)
         )
-        yield node, f"<{_OURS}probability>", literal(probability)
-        yield node, f"<{_OURS}provenance>", literal(provenance)
+        yield node, NamedNode(f"{_OURS}probability"), Literal(probability)
+        yield node, NamedNode(f"{_OURS}provenance"), Literal(provenance)
 
 
 def name_entities(draft: Draft, pair: KGPair, side: int, sources: Tensor | None, seed: int) -> list[NewEntity]:

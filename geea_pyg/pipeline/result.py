@@ -13,10 +13,10 @@ import torch
 from torch import Tensor
 
 from geea_pyg.bulk import without_collection
-from geea_pyg.data import ENTITY, Answers, Candidates, KGPair, entity_index
+from geea_pyg.data import ENTITY, Answers, Candidates, KGPair, entity_index, pack_graph, unpack_graph
 from geea_pyg.errors import InputError
 from geea_pyg.evaluation import candidate_metrics, link_metrics
-from geea_pyg.io import new_folder, pack_graph, read_links, unpack_graph, write_mappings, write_review, write_table
+from geea_pyg.io import new_folder, read_links, unprotected, write_mappings, write_review, write_table
 from geea_pyg.matching import AttributeCorrespondence, Correspondence, Explainer, Explanation
 from geea_pyg.ops import segment_rank, segment_sum, top_rows
 from geea_pyg.options import ReadOptions
@@ -133,7 +133,7 @@ class Alignment:
     def evaluate(self, gold: Tensor | str | os.PathLike[str], options: ReadOptions | None = None) -> dict[str, float]:
         """Metrics against true links, given as a table or as rows ``[2, n]``. Links of seeds are left out."""
         if not isinstance(gold, Tensor):
-            gold = read_links(Path(gold), self._indices, options or ReadOptions(), [])
+            gold = torch.from_numpy(read_links(Path(gold), self._indices, options or ReadOptions(), []))
         gold = gold.cpu()
         gold = gold[:, ~(torch.isin(gold[0], self.pair.links[0]) | torch.isin(gold[1], self.pair.links[1]))]
         if not gold.size(1):
@@ -221,7 +221,8 @@ class Alignment:
 
     def row(self, side: int, entity: object) -> int:
         """The row of an id in the left (0) or right (1) graph."""
-        text, index = str(entity), self._indices[side]
+        index = self._indices[side]
+        text = unprotected(str(entity), index)
         if text in index:
             return index[text]
         remedy = "copy the id from candidates.tsv"

@@ -11,8 +11,9 @@ from weakref import WeakKeyDictionary
 import torch
 from torch import Tensor
 
-from geea_pyg.data import Candidates, KGPair, digest, divide_links, read_tensors, replacing, write_tensors
+from geea_pyg.data import Candidates, KGPair, digest, divide_links
 from geea_pyg.errors import InputError
+from geea_pyg.io import open_container, replacing, write_container
 from geea_pyg.nn import shared_modalities
 from geea_pyg.nn.fusion import Parts
 from geea_pyg.pipeline.entities import LIKELY, Synthesis, name_entities
@@ -164,13 +165,14 @@ def _train_and_keep(path: Path, result: Alignment, progress: bool) -> Synthesize
     with replacing(path, "copy the run folder to where you can write") as staged:
         synthesizer = train_synthesizer(result, progress=progress)
         header = {"run": _identity(result), "channels": synthesizer.generator.encoder.channels}
-        write_tensors(staged, synthesizer.state_dict(), FORMAT, header)
+        write_container(staged, synthesizer.state_dict(), FORMAT, header)
     return synthesizer
 
 
 def _read(path: Path, result: Alignment) -> Synthesizer:
     remedy = "delete this file, and it is trained anew"
-    with read_tensors(path, FORMAT, remedy) as (header, state):
+    with open_container(path, {FORMAT}, remedy, "torch") as file:
+        header, state = file.header, dict(file)
         if header["run"] != _identity(result):
             raise InputError(f"belongs to another run; {remedy}", path)
         parts = {name: state[f"generator.head.model.{name}_table"] for name in header["channels"]}

@@ -13,8 +13,9 @@ import torch
 from torch import Tensor
 from torch.nn import Module
 
-from geea_pyg.data import KGPair, digest, graph_identity, read_tensors, replacing, write_tensors
+from geea_pyg.data import KGPair, digest, graph_identity
 from geea_pyg.errors import InputError
+from geea_pyg.io import open_container, replacing, write_container
 from geea_pyg.ops import rank
 from geea_pyg.training.config import TrainConfig
 from geea_pyg.training.step import Model, Stepper, encoder_of
@@ -73,7 +74,7 @@ class Checkpoint:
         tensors = {f"{group}/{name}": x for group, items in groups.items() for name, x in items.items()}
         header = {"identity": self._identity, "history": progress.history, "best_epoch": progress.best_epoch}
         with replacing(self.path) as staged:
-            write_tensors(staged, tensors, FORMAT, header)
+            write_container(staged, tensors, FORMAT, header)
         self._saved = time.monotonic()
 
     def resume(self) -> Progress:
@@ -110,7 +111,8 @@ def _identity(model: Model, pair: KGPair) -> dict[str, dict[str, Any]]:
 
 def _read(path: Path, identity: Mapping[str, Mapping[str, Any]]) -> tuple[dict[str, Any], Groups]:
     groups: Groups = defaultdict(dict)
-    with read_tensors(path, FORMAT, "name another file as the checkpoint") as (header, tensors):
+    with open_container(path, {FORMAT}, "name another file as the checkpoint", "torch") as file:
+        header, tensors = file.header, dict(file)
         _check_identity(header["identity"], identity, path)
     for key, tensor in tensors.items():
         group, name = key.split("/", 1)

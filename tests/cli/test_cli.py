@@ -37,13 +37,13 @@ def test_align_evaluate_explain(files, capsys):
     header, *links = read("run/links.tsv")
     assert header == ["left", "right", "probability"]
     assert read("run/candidates.tsv")[0] == ["left", "right", "rank", "probability"]
-    correct = len(files & {(x, y) for x, y, _ in links})
+    correct = len(files & {(x.removeprefix("'"), y.removeprefix("'")) for x, y, _ in links})
     assert correct > 0.8 * len(files)
     capsys.readouterr()
     assert main(["evaluate", "run", "--gold", "gold.tsv", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["recall"] == correct / len(files)
     assert main(["explain", "run", links[0][0]]) == 0
-    assert capsys.readouterr().out.startswith(f"{links[0][0]} = {links[0][1]}\nProbability")
+    assert capsys.readouterr().out.startswith(f"{links[0][0][1:]} = {links[0][1][1:]}\nProbability")
 
 
 def test_inspect(write, capsys):

@@ -2,8 +2,15 @@ import networkx as nx
 import torch
 
 from geea_pyg import KGPair
-from geea_pyg.data import build_graph, dangling_split, delete_entities, graph_identity, synthesis_split, to_networkx
-from geea_pyg.io import pack_graph
+from geea_pyg.data import (
+    build_graph,
+    dangling_split,
+    delete_entities,
+    graph_identity,
+    pack_graph,
+    synthesis_split,
+    to_networkx,
+)
 
 
 def as_ids(pair, links):

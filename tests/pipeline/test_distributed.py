@@ -7,7 +7,8 @@ import psutil
 import pytest
 
 from geea_pyg import Alignment, align, demo_pair, load_pair
-from geea_pyg.data import read_tensors, to_networkx
+from geea_pyg.data import to_networkx
+from geea_pyg.io import open_container
 from geea_pyg.training.checkpoint import FORMAT
 
 ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1"}
@@ -64,5 +65,5 @@ def test_a_killed_rank_ends_the_job_and_the_checkpoint_resumes_it(folder):
 
 
 def read_history(path):
-    with read_tensors(path, FORMAT, "") as (header, _):
-        return header["history"]
+    with open_container(path, {FORMAT}, "") as file:
+        return file.header["history"]

@@ -71,7 +71,7 @@ def test_a_failed_write_keeps_the_last_checkpoint(pair, tmp_path, monkeypatch):
         path.write_bytes(b"half")
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("geea_pyg.data.tensor_file.save_file", fill_the_disk)
+    monkeypatch.setattr("safetensors.torch.save_file", fill_the_disk)
     with pytest.raises(InputError, match="No space left"):
         fit(pair, tmp_path / "run", epochs=2)
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [saved]

@@ -7,7 +7,7 @@ import numpy as np
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
-from geea_pyg.data import ATTRIBUTE, ATTRIBUTES, ENTITY, TRIPLES, complete_graph, object_array
+from geea_pyg.data.graph import ATTRIBUTE, ATTRIBUTES, ENTITY, TRIPLES, complete_graph, object_array
 
 _STORES = {"entity": ENTITY, "attribute": ATTRIBUTE, "triples": TRIPLES, "attributes": ATTRIBUTES}
 

@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import torch
 from torch_geometric.data import HeteroData
 
-from geea_pyg.data import ENTITY, entity_labels, object_array
+from geea_pyg.data.graph import ENTITY, object_array
+from geea_pyg.data.names import entity_labels
 from geea_pyg.errors import InputError
 from geea_pyg.io.files import check_json_nesting, read_text
 from geea_pyg.io.vectors import read_vectors, stack_vectors
@@ -20,7 +22,7 @@ _FORMS = "use {id: name}, [[id, [words]], ...], {id: vector} or a list of vector
 def attach_vectors(graphs: Sequence[HeteroData], name: str, paths: Sequence[Path], notes: list[str]) -> None:
     """Set the dense feature ``name``, and its mask."""
     for graph, entries, keys, path in _by_side(graphs, name, paths, read_vectors, notes):
-        graph[ENTITY][name], graph[ENTITY][f"{name}_mask"] = stack_vectors(entries, keys, path)
+        graph[ENTITY][name], graph[ENTITY][f"{name}_mask"] = map(torch.from_numpy, stack_vectors(entries, keys, path))
 
 
 def attach_names(graphs: Sequence[HeteroData], paths: Sequence[Path], notes: list[str]) -> None:
@@ -31,7 +33,7 @@ def attach_names(graphs: Sequence[HeteroData], paths: Sequence[Path], notes: lis
             labels = [text or label for text, label in zip(texts, entity_labels(graph), strict=True)]
             graph[ENTITY].labels = object_array(labels)
         else:
-            graph[ENTITY].names, graph[ENTITY].names_mask = stack_vectors(entries, keys, path)
+            graph[ENTITY].names, graph[ENTITY].names_mask = map(torch.from_numpy, stack_vectors(entries, keys, path))
 
 
 def _by_side(

@@ -1,21 +1,26 @@
-"""Tables, and folders that appear whole or not at all."""
+"""Files and folders that appear whole or not at all."""
 
-import csv
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from geea_pyg.data import replacing
+from safetensors import SafetensorError
+
 from geea_pyg.errors import InputError
 
 
-def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """UTF-8 TSV, with CSV-style quoting where a cell needs it."""
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, delimiter="\t", lineterminator="\n")
-        writer.writerow(header)
-        writer.writerows(rows)
+@contextmanager
+def replacing(path: Path, remedy: str = "name another file") -> Iterator[Path]:
+    """A staging file that becomes ``path`` if the block writes it and ends well. A bad place fails at once."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".geea-", dir=path.parent) as folder:
+            yield (staged := Path(folder) / path.name)
+            if staged.exists():
+                staged.replace(path)
+    except (OSError, SafetensorError) as error:
+        raise InputError(f"cannot be written ({error}); {remedy}", path) from error
 
 
 def check_output_folder(folder: Path) -> None:
@@ -56,5 +61,5 @@ def new_folder(folder: Path) -> Iterator[Path]:
             else:
                 folder.parent.mkdir(parents=True, exist_ok=True)
                 staging.rename(folder)
-    except OSError as error:
-        raise InputError(f"cannot be written ({error.strerror}); name another folder", folder) from error
+    except (OSError, SafetensorError) as error:
+        raise InputError(f"cannot be written ({error}); name another folder", folder) from error
