@@ -13,6 +13,7 @@ from torch import Tensor
 from torch_geometric.data import HeteroData
 
 from geea_pyg.data.answers import Answers
+from geea_pyg.data.checking import as_graph
 from geea_pyg.data.graph import ENTITY, blank_mask, graph_counts
 from geea_pyg.errors import InputError
 
@@ -49,7 +50,8 @@ class KGPair:
     """Two knowledge graphs and the links known between them.
 
     Attributes:
-        left, right: graphs in the schema of :mod:`geea_pyg.data.graph`.
+        left, right: graphs in the schema of :mod:`geea_pyg.data.graph`. They are checked, and what is optional is
+            filled in, on a copy. A ``Data`` or a typed ``HeteroData`` is converted, as by :func:`from_pyg`.
         links: ``[2, n]`` rows of ``left`` and of ``right``.
         is_benchmark: the links are gold answers, to be split and never all used as seeds.
         folds: a benchmark's official splits, by number.
@@ -68,6 +70,9 @@ class KGPair:
     answers: Answers = field(default_factory=lambda: Answers.from_marks({}))
 
     def __post_init__(self) -> None:
+        is_one = self.left is self.right
+        object.__setattr__(self, "left", as_graph(self.left, "left"))
+        object.__setattr__(self, "right", self.left if is_one else as_graph(self.right, "right"))
         for links in (self.links, self.answers.yes, self.answers.no):
             check_links(links, self.sizes)
         object.__setattr__(self, "answers", self.answers.to(self.links.device))
@@ -125,10 +130,12 @@ class KGPair:
 def check_links(links: Tensor, sizes: tuple[int, int]) -> None:
     if links.dim() != 2 or len(links) != 2 or links.dtype != torch.long:
         raise InputError(f"links must be a LongTensor [2, n], got {links.dtype} {list(links.shape)}")
-    for side, rows, size in zip(("left", "right"), links, sizes, strict=True):
-        outside = rows[(rows < 0) | (rows >= size)]
-        if len(outside):
-            raise InputError(f"a link names {side} row {int(outside[0])}, but that graph has {size} entities")
+    if not links.size(1):
+        return
+    # One read of four numbers, so that a training step waits for the device only once.
+    for side, ends, size in zip(("left", "right"), torch.stack(links.aminmax(dim=1), 1).tolist(), sizes, strict=True):
+        if outside := [row for row in ends if not 0 <= row < size]:
+            raise InputError(f"a link names {side} row {outside[0]}, but that graph has {size} entities")
 
 
 def complement(rows: Tensor, size: int) -> Tensor:

@@ -30,11 +30,16 @@ def embedding_metrics(
     """Rank the whole right pool for each left entity of ``links``, exactly and in blocks.
 
     Args:
+        left, right: the embeddings of all entities. The work is done on their device.
+        links: ``[2, n]``, the true pairs.
         pools: the candidates of each side, from ``pair.pools(split, protocol)``. By default they are the
             entities of ``links``, which is the ``test`` protocol.
+        metric: ``cosine``, ``dot`` or ``l1``.
         csls_k: correct for hubs by CSLS over this many neighbours in the pools; 0 ranks by plain similarity.
+        ks: the ranks of Hits@k.
     """
-    left_pool, right_pool = (pool.unique() for pool in pools or (links[0], links[1]))
+    links = links.to(left.device)
+    left_pool, right_pool = (pool.to(left.device).unique() for pool in pools or (links[0], links[1]))
     sources, source_of = links[0].unique(return_inverse=True)
     in_pool, column = find(right_pool, links[1].contiguous())
     row, keys = source_of[in_pool], right[right_pool]

@@ -16,7 +16,7 @@ from geea_pyg.nn.dangling import (
     marginal_ranking_loss,
     nearest_distance,
 )
-from geea_pyg.nn.encoders import EVA, MCLEA, MSNEA, RAGA, SEA, Batch, Encoder, GCNAlign, MTransE, RelationalEncoder
+from geea_pyg.nn.encoders import EVA, MCLEA, MSNEA, RAGA, SEA, Batch, Encoder, GCNAlign, ModuleEncoder, MTransE, RelationalEncoder
 from geea_pyg.nn.fusion import LinearFusion, WeightedConcatFusion, WeightedMeanFusion
 from geea_pyg.nn.head import GEEAHead, HeadOutput
 from geea_pyg.nn.losses import (
@@ -30,6 +30,7 @@ from geea_pyg.nn.losses import (
 )
 from geea_pyg.nn.modalities import shared_modalities
 from geea_pyg.nn.neoea import NeoEA
+from geea_pyg.nn.posterior import PosteriorConfig, PosteriorMatching
 from geea_pyg.nn.vae import MutualVAE
 
 __all__ = [
@@ -50,10 +51,13 @@ __all__ = [
     "HighwayGCNConv",
     "LinearFusion",
     "MTransE",
+    "ModuleEncoder",
     "MutualVAE",
     "NearestNeighbourClassifier",
     "NeighbourAttention",
     "NeoEA",
+    "PosteriorConfig",
+    "PosteriorMatching",
     "ReflectionConv",
     "RelationToEntityAttention",
     "RelationalEncoder",

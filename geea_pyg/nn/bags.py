@@ -34,6 +34,7 @@ class Bags(Module):
         self.register_buffer("labels", label[order], persistent=False)
         self.register_buffer("values", values[order], persistent=False)
 
+    @torch.compiler.disable
     def select(self, rows: Tensor) -> tuple[EdgeIndex, Tensor]:
         """Edges from labels to the positions of ``rows``, sorted as ``weighted_sum`` takes them, and their values."""
         row, position = expand_ranges(self.pointer, rows)

@@ -1,17 +1,17 @@
 """Decoders from reconstructed embeddings back to concrete features (GEEA, equation 19 and appendix B.1)."""
 
-import math
 from collections.abc import Sequence
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 from torch.nn import Linear, Module, ModuleDict, Sequential
+from torch_geometric import EdgeIndex
 
-from geea_pyg.data import pair_key, split_key
+from geea_pyg.data import complement, pair_key, split_key
 from geea_pyg.nn.targets import LabelTarget, Target, VectorTarget
-from geea_pyg.nn.vae import hidden_layers
-from geea_pyg.ops import edge_dot, expand_ranges, find, pointers, segment_sum, sort_edges
+from geea_pyg.nn.vae import hidden_layers, widen
+from geea_pyg.ops import edge_dot, expand_ranges, pointers, segment_sum
 
 
 class LabelOutput(Module):
@@ -36,9 +36,16 @@ class LabelOutput(Module):
         self.negatives, self.in_batch = min(negatives, target.num_labels), in_batch
         self.labels_per_entity = max(len(label) / target.num_entities, 1)
         self.linear = Linear(channels, target.num_labels, device=label.device)
-        # Start from each label's frequency, or the first steps only learn that labels are rare.
-        count = torch.bincount(label, minlength=target.num_labels)
-        self.linear.bias.data.copy_(((count + 0.5) / (target.num_entities + 1)).logit())
+        self._start_from_frequencies()
+
+    def reset_parameters(self) -> None:
+        self.linear.reset_parameters()
+        self._start_from_frequencies()
+
+    def _start_from_frequencies(self) -> None:
+        # Or the first steps only learn that labels are rare.
+        count = torch.bincount(self.labels, minlength=self.linear.out_features)
+        self.linear.bias.data.copy_(((count + 0.5) / len(self.pointer)).logit())
 
     def forward(self, hidden: Tensor) -> Tensor:
         return self.linear(hidden)
@@ -48,25 +55,30 @@ class LabelOutput(Module):
 
     def loss(self, hidden: Tensor, entities: Tensor) -> Tensor:
         """Each row's loss against the labels of ``entities``."""
-        num_labels = self.linear.out_features
+        num_labels, weight, bias = self.linear.out_features, self.linear.weight, self.linear.bias
         row, position = expand_ranges(self.pointer, entities)
         label = self.labels[position]
-        exact = torch.bincount(label if self.in_batch else label[:0], minlength=num_labels) > 0
-        rest = (~exact).nonzero()[:, 0]
-        chosen = rest[torch.randperm(len(rest), device=hidden.device)[: self.negatives]]
-        scale = exact.to(hidden.dtype).index_fill_(0, chosen, len(rest) / max(len(chosen), 1))
-        sample = scale.nonzero()[:, 0]
-        # One gather serves both kinds, so the backward pass fills one gradient of the table's size.
-        used, local = torch.cat([label, sample]).unique(return_inverse=True)
-        weight, bias = self.linear.weight.index_select(0, used), self.linear.bias.index_select(0, used)
-        true, drawn = local.split([len(label), len(sample)])
-        edges, _ = sort_edges(true, row, (len(used), len(hidden)))
-        positive = F.softplus(-edge_dot(weight, hidden, edges) - bias.index_select(0, true))
-        logits = F.linear(hidden, weight.index_select(0, drawn), bias.index_select(0, drawn))
-        clash, column = find(sample, label)
-        logits = logits.index_put_((row[clash], column), logits.new_full((), -math.inf))
-        negative = F.softplus(logits) @ scale[sample]
+        sample, scale = self._draw(label)
+        # Each row's labels are distinct and sorted already.
+        edges = EdgeIndex(torch.stack([label, row]), sparse_size=(num_labels, len(hidden)), sort_order="col")
+        positive = F.softplus(-edge_dot(weight, hidden, edges, coalesced=True) - bias.index_select(0, label))
+        logits = F.linear(hidden, weight.index_select(0, sample), bias.index_select(0, sample))
+        # A drawn label that is true for a row is no negative there. All other true labels go to a spare column.
+        place = torch.arange(len(sample), device=label.device)
+        column = label.new_full((num_labels,), len(sample)).index_copy_(0, sample, place)
+        is_true = label.new_zeros((len(hidden), len(sample) + 1), dtype=torch.bool)
+        is_true.view(-1).index_fill_(0, row * (len(sample) + 1) + column[label], True)
+        negative = F.softplus(logits).masked_fill(is_true[:, :-1], 0) @ scale.to(hidden.dtype)
         return (segment_sum(positive, row, len(hidden)) + negative) / self.labels_per_entity
+
+    def _draw(self, true: Tensor) -> tuple[Tensor, Tensor]:
+        """The sorted labels to score for all rows, and how many each stands for."""
+        exact, rest = true[:0], torch.arange(self.linear.out_features, device=true.device)
+        if self.in_batch:
+            exact, rest = true.unique(), complement(true, len(rest))
+        drawn = rest[torch.randperm(len(rest), device=true.device)[: self.negatives]]
+        sample, order = torch.cat([exact, drawn]).sort()
+        return sample, torch.where(order < len(exact), 1.0, len(rest) / max(len(drawn), 1))
 
 
 class VectorOutput(Module):
@@ -92,7 +104,7 @@ class VectorOutput(Module):
 
     def loss(self, hidden: Tensor, entities: Tensor) -> Tensor:
         """Each row's loss against the vectors of ``entities``."""
-        truth = self.vectors.index_select(0, entities)
+        truth = self.vectors.index_select(0, entities).masked_fill_(~self.mask[entities, None], 0)
         truth = F.normalize(truth, out=truth) if self.normalize else truth
         return torch.linalg.vector_norm(self(hidden) - truth, dim=1).square()
 
@@ -109,7 +121,7 @@ class FeatureDecoder(Module):
         in_batch: bool = False,
     ) -> None:
         super().__init__()
-        sizes = [channels, *hidden_channels]
+        self.channels, sizes = channels, [channels, *hidden_channels]
         self.hidden = Sequential(*hidden_layers(sizes))
         self.outputs = ModuleDict()
         for side, target in enumerate(targets):
@@ -120,17 +132,20 @@ class FeatureDecoder(Module):
 
     def forward(self, x: Tensor, side: int) -> Tensor:
         """All label logits, or the vector, in the left (0) or right (1) graph."""
-        return self.outputs[str(side)](self.hidden(x))
+        return self.outputs[str(side)](self.hidden(widen(x, self.channels)))
 
     def loss(self, x: Tensor, entities: Tensor, side: int, wanted: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """Each row's loss against the feature of ``entities`` on that side, and which rows count.
 
-        Only rows that are ``wanted`` and whose entity has the feature do, and no other is decoded.
+        Only rows that are ``wanted`` and whose entity has the feature do.
         """
         output = self.outputs[str(side)] if str(side) in self.outputs else None  # noqa: SIM401
         if not isinstance(output, LabelOutput | VectorOutput):
             return x.new_zeros(len(x)), torch.zeros_like(entities, dtype=torch.bool)
         counts = output.knows(entities) if wanted is None else output.knows(entities) & wanted
+        x = widen(x, self.channels)
+        if not x.is_cpu:  # An accelerator decodes the other rows sooner than it could say which they are.
+            return output.loss(self.hidden(x), entities) * counts, counts
         rows = counts.nonzero()[:, 0]
         loss = output.loss(self.hidden(x.index_select(0, rows)), entities[rows])
         return loss.new_zeros(len(x)).index_copy(0, rows, loss), counts

@@ -2,33 +2,43 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
 from torch.nn import Module, ModuleDict
+from torch_geometric.nn.inits import reset
 
 from geea_pyg.data import ENTITY, KGPair, check_links
+from geea_pyg.data.typed import type_counts
 from geea_pyg.nn.decoders import FeatureDecoder
-from geea_pyg.nn.embeddings import Embedding, select_modalities, split_sides
+from geea_pyg.nn.embeddings import Embedding, select_modalities, split_sides, stack_types
+from geea_pyg.nn.flow_batch import FlowBatch, Sides, draw_flow_batches
 from geea_pyg.nn.fusion import Parts, concat_fusion, present
-from geea_pyg.nn.targets import Target, VectorTarget, pair_targets
-from geea_pyg.nn.vae import FLOWS, Flow, MutualVAE
-from geea_pyg.ops import find
+from geea_pyg.nn.losses import blockwise_contrastive_loss
+from geea_pyg.nn.posterior import PosteriorConfig, PosteriorMatching
+from geea_pyg.nn.targets import TargetSpec, pair_targets, resolve_targets
+from geea_pyg.nn.vae import FLOWS, Flow, MutualVAE, Width, side_widths
 
 _Flows = Mapping[str, Mapping[str, Flow]]
-TargetSpec = str | Sequence[str] | tuple[Tensor, Tensor] | None
+_Embedded = TypeVar("_Embedded", Tensor, Parts)
 
 FLOW_WEIGHTS = {"xx": 1.0, "yy": 1.0, "xy": 5.0, "yx": 5.0}
-LOSS_WEIGHTS = {"distribution": 0.5, "prior": 1.0, "post": 1.0}
+LOSS_WEIGHTS = {"distribution": 0.5, "prior": 1.0, "post": 1.0, "posterior": 1.0}
+KNOBS = {"detach": 0, "contrast": 1.0, "ct": 0.1, "sq": 1.0, "feed": 1, "priorskip": 1}
 
 
 @dataclass(frozen=True)
 class HeadOutput:
-    """Joint embeddings, their parts as ``{modality: (left, right)}``, and the head's loss.
+    """What the head returns.
 
-    ``terms`` are weighted and add up to ``loss``. They are named ``distribution/MODALITY``,
-    ``prior/MODALITY/FEATURE`` and ``post``.
+    Attributes:
+        left, right: the joint embeddings.
+        modalities: their parts, as ``{modality: (left, right)}``.
+        loss: the head's loss, to add to the model's own.
+        terms: weighted, and adding up to ``loss``: ``distribution/MODALITY``, ``prior/MODALITY/FEATURE``, ``post``
+            and ``posterior``.
     """
 
     left: Tensor
@@ -38,42 +48,37 @@ class HeadOutput:
     terms: dict[str, Tensor]
 
 
-class _Batch(NamedTuple):
-    """One side's rows for a step: a random sample, then its ends of the links."""
-
-    parts: Parts
-    has: Mapping[str, Tensor]
-    entities: Tensor
-    sampled: int
-
-    def flow(self, values: Tensor, cross: bool) -> Tensor:
-        return values[self.sampled :] if cross else values[: self.sampled]
-
-
 class GEEAHead(Module):
     """Generative entity alignment (Guo et al., 2024, equations 14-22) for any model.
 
     Each modality gets a :class:`MutualVAE`, run in four flows: left to left and right to right on random
-    entities, left to right and right to left on links. The loss has three kinds of terms:
+    entities, left to right and right to left on links. The loss has four kinds of terms:
 
     - *distribution* matching: the KL divergence of the two self flows from the unit normal;
     - *prior* reconstruction: decoding each flow's output to the concrete features of its target;
-    - *post* reconstruction: the fused outputs against the target's joint embedding, which gets no gradient.
+    - *post* reconstruction: the fused outputs against the target's joint embedding, which gets no gradient;
+    - *posterior* matching, which the paper lacks: a contrastive loss on links that the head guesses as training goes
+      on. It is the term that improves the alignment, and it makes training iterative. See :class:`PosteriorMatching`.
 
-    The fourth term of equation 22, prediction matching, is the model's own alignment loss. Unlike in the
+    The last term of equation 22, prediction matching, is the model's own alignment loss. Unlike in the
     paper, flows are averaged by their weights, not summed. A zero row stands for a modality that an entity lacks,
     and is left out of every term.
 
     Args:
-        model: returns ``(left, right)``, each a tensor or a dict of modalities, or one such value with the
-            left rows first. It needs no base class.
-        pair: gives the reconstruction targets. Its links are never read.
-        channels: the width of the embeddings, or ``{modality: width}``.
+        model: returns ``(left, right)``, each a tensor, a dict of modalities or a dict of node types, or one such
+            value with the left rows first. It needs no base class, and may have lazy layers.
+        pair: gives the reconstruction targets and the neighbours. Its links are never read.
+        channels: the width of the embeddings, or ``{modality: width}``. A width ``(left, right)`` says that the two
+            graphs are embedded in separate spaces, which :meth:`translate` learns to join.
+        posterior: true, its settings, or false for the paper's head.
+        skip: give the cross flows a linear path around the VAE, and scale post reconstruction to the embeddings'
+            size. Without it :meth:`translate` misses its target. By default it is on when ``posterior`` is.
         fusion: maps ``{modality: tensor}`` to the joint tensor. By default a lone tensor is its own joint,
             and modalities are normalised and concatenated.
         targets: per modality, the name or names of the pair's features to reconstruct, a ``(left, right)``
             pair of matrices, or None. By default a modality named after a feature (``graph``, ``relations``,
-            ``attributes``, ``images``...) reconstructs it, and a lone tensor reconstructs them all.
+            ``attributes``, ``images``...) reconstructs it, and a lone tensor reconstructs them all. Posterior matching
+            reads the triples, and of the other features only these.
         hidden_channels, latent_channels, directed: of each :class:`MutualVAE`.
         decoder_channels: the hidden layers of each feature decoder.
         batch_size, link_batch_size: the most rows per step in a self flow, and in a cross flow.
@@ -92,8 +97,10 @@ class GEEAHead(Module):
         self,
         model: Module,
         pair: KGPair,
-        channels: int | Mapping[str, int],
+        channels: Width | Mapping[str, Width],
         *,
+        posterior: bool | PosteriorConfig = True,
+        skip: bool | None = None,
         fusion: Callable[[Parts], Tensor] | None = None,
         targets: Mapping[str, TargetSpec] | None = None,
         hidden_channels: Sequence[int] = (256,),
@@ -110,46 +117,131 @@ class GEEAHead(Module):
         super().__init__()
         self.model, self.fusion, self.sizes = model, fusion, pair.sizes
         self.batch_size, self.link_batch_size = batch_size, link_batch_size
+        self.skip = bool(posterior) if skip is None else skip
         self.channels = dict(channels) if isinstance(channels, Mapping) else {ENTITY: channels}
         self.flow_weights = _override(FLOW_WEIGHTS, flow_weights, "flow_weights")
         self.loss_weights = _override(LOSS_WEIGHTS, loss_weights, "loss_weights")
+        self._widths = [{name: side_widths(width)[side] for name, width in self.channels.items()} for side in (0, 1)]
+        self._types = [type_counts(graph) for graph in pair.graphs]
         features = pair_targets(pair)
         defaults: dict[str, TargetSpec] = {
             name: list(features) if name == ENTITY else name if name in features else None for name in self.channels
         }
-        self.vaes, self.decoders = ModuleDict(), ModuleDict()
+        self.vaes, self.decoders, read = ModuleDict(), ModuleDict(), {"relations"}
         for name, spec in _override(defaults, targets, "targets").items():
-            self.vaes[name] = MutualVAE(self.channels[name], hidden_channels, latent_channels, directed)
-            for feature, sides in _resolve_targets(spec, features, pair.sizes).items():
-                decoder = FeatureDecoder(self.channels[name], sides, decoder_channels, negatives, in_batch)
-                self.decoders[f"{name}/{feature}"] = decoder
-        like = next((parameter for parameter in model.parameters() if parameter.is_floating_point()), None)
+            self.vaes[name] = MutualVAE(self.channels[name], hidden_channels, latent_channels, directed, self.skip)
+            for feature, sides in resolve_targets(spec, features, pair.sizes).items():
+                width = max(side_widths(self.channels[name]))
+                self.decoders[f"{name}/{feature}"] = FeatureDecoder(width, sides, decoder_channels, negatives, in_batch)
+                read.add(feature)
+        config = posterior if isinstance(posterior, PosteriorConfig) else None
+        self.posterior = PosteriorMatching(pair, read, config) if posterior else None
+        # A lazy parameter has a device and a dtype, but cannot be passed on as a tensor.
+        like = next((x for x in chain(model.parameters(), model.buffers()) if x.dtype.is_floating_point), None)
         if like is not None:
-            self.vaes.to(like)
-            self.decoders.to(like)
+            self.vaes.to(like.device, like.dtype)
+            self.decoders.to(like.device, like.dtype)
+        if self.posterior is not None:
+            self.posterior.to(pair.links.device if like is None else like.device)
+
+    def reset_parameters(self) -> None:
+        """Draw the weights of the head and of the model anew, and forget all guesses."""
+        for part in self.children():
+            reset(part)
 
     def forward(self, *args: Any, links: Tensor | None = None, **kwargs: Any) -> HeadOutput:
         """Run the model on the other arguments, then :meth:`loss` on what it returns."""
-        return self.loss(*split_sides(self.model(*args, **kwargs), self.channels, self.sizes), links=links)
+        return self._loss_of(self.model(*args, **kwargs), links)
 
+    # The head draws rows and guesses of ever new sizes, so only the model gains from compiling.
+    @torch.compiler.disable
+    def _loss_of(self, output: Any, links: Tensor | None) -> HeadOutput:
+        return self.loss(*split_sides(output, self.sizes, self._types, list(self.channels)), links=links)
+
+    @torch.compiler.disable
     def loss(
         self,
         z_left: Embedding,
         z_right: Embedding,
         links: Tensor | None = None,
-        n_id: tuple[Tensor, Tensor] | None = None,
-        sample: tuple[Tensor, Tensor] | None = None,
+        n_id: Sides | None = None,
+        sample: Sides | None = None,
+        guesses: Tensor | None = None,
     ) -> HeadOutput:
         """The head's loss on embeddings that you computed.
 
+        In training mode with gradients on, a call is one step of posterior matching, which takes ``links`` as true.
+
         Args:
-            links: training links ``[2, n]``, as rows of the whole graphs. Without any, the cross flows rest.
-            n_id: for sampled nodes, the entity behind each row of ``z_left`` and of ``z_right``. Links with
-                an end outside the sample are left out.
+            z_left, z_right: each side's embeddings, as the model would return them.
+            links: training links ``[2, n]``, all or a batch, as rows of the whole graphs.
+            n_id: for sampled nodes, the entity behind each row of ``z_left`` and of ``z_right``. The cross flows leave
+                out links with an end outside the sample. Posterior matching keeps each entity's latest embedding.
             sample: the entities for the self flows, among ``n_id``. By default they are drawn from all rows.
+            guesses: this step's guesses, from ``head.posterior.draw()`` and among ``n_id``. With them, no embeddings
+                are kept, and calling ``head.posterior.update`` is up to you.
         """
-        left, right = (select_modalities(z, self.channels) for z in (z_left, z_right))
-        batches = self._draw((left, right), links, n_id, sample)
+        sides = self._read((z_left, z_right), n_id)
+        left, right = map(self.fuse, sides)
+        if links is None:
+            links = torch.zeros((2, 0), dtype=torch.long, device=left.device)
+        check_links(links, self.sizes)
+        links = links.to(left.device)
+        n_id = n_id and (n_id[0].to(left.device), n_id[1].to(left.device))
+        terms = {}
+        if self.posterior is not None:
+            if self.training and torch.is_grad_enabled():
+                self.posterior.step(links, (left, right) if guesses is None else None, n_id)
+            guesses = self.posterior.draw() if guesses is None else guesses.to(left.device)
+            terms["posterior"] = self._posterior(self.posterior, (left, right), n_id, guesses)
+            links = torch.cat([links, guesses], dim=1) if KNOBS["feed"] else links
+        fs = [{k: v.detach() for k, v in s.items()} for s in sides] if KNOBS["detach"] and self.skip else sides
+        batches = draw_flow_batches(fs, links, n_id, sample, (self.batch_size, self.link_batch_size))
+        terms = self._generative_terms(batches) | terms
+        terms = {name: self.loss_weights[name.partition("/")[0]] * term for name, term in terms.items()}
+        modalities = {name: (sides[0][name], sides[1][name]) for name in self.channels}
+        return HeadOutput(left, right, modalities, torch.stack(list(terms.values())).sum(), terms)
+
+    def fuse(self, parts: Parts) -> Tensor:
+        """The joint embedding of one side's modalities."""
+        if self.fusion is not None:
+            return self.fusion(parts)
+        return parts[ENTITY] if list(parts) == [ENTITY] else concat_fusion(parts)
+
+    def translate(self, parts: _Embedded, flow: str = "xy", mask: bool = True) -> _Embedded:
+        """One side's embeddings as a flow rebuilds them, without noise.
+
+        Args:
+            parts: ``{modality: tensor}``, or the tensor if there is one modality. The result has the same form.
+            flow: ``xy`` is from left to right and ``yx`` back; ``xx`` and ``yy`` stay on their side.
+            mask: an absent modality stays absent.
+        """
+        if isinstance(parts, Tensor):
+            (translated,) = self.translate(dict.fromkeys(self.channels, parts), flow, mask).values()
+            return translated
+        outputs = {}
+        for name, vae in self.vaes.items():
+            assert isinstance(vae, MutualVAE)
+            output = vae.translate(parts[name], flow)
+            outputs[name] = output * present(parts[name]).unsqueeze(1) if mask else output
+        return outputs
+
+    def _read(self, embeddings: Sequence[Embedding], n_id: Sides | None) -> list[Parts]:
+        sides: list[Parts] = []
+        for side, z in enumerate(embeddings):
+            sides.append(select_modalities(stack_types(z, self._types[side]), self._widths[side]))
+            count = self.sizes[side] if n_id is None else len(n_id[side])
+            if wrong := {len(part) for part in sides[-1].values()} - {count}:
+                raise ValueError(f"got {wrong.pop()} rows for {count} entities; for a sample pass n_id")
+        return sides
+
+    def _posterior(self, posterior: PosteriorMatching, joint: Sides, n_id: Sides | None, guesses: Tensor) -> Tensor:
+        if not all(isinstance(width, int) for width in self.channels.values()):
+            return joint[0].new_zeros(())  # Separate spaces are not compared. Only the cross flows learn the guesses.
+        x, y = posterior.ends(*joint, n_id, guesses)
+        return blockwise_contrastive_loss(x, y, posterior.config.temperature, posterior.config.negatives)
+
+    def _generative_terms(self, batches: Sequence[FlowBatch]) -> dict[str, Tensor]:
         flows: dict[str, dict[str, Flow]] = {
             name: vae({flow: batches[s].flow(batches[s].parts[name], s != t) for flow, (s, t) in FLOWS.items()})
             for name, vae in self.vaes.items()
@@ -164,73 +256,22 @@ class GEEAHead(Module):
             assert isinstance(decoder, FeatureDecoder)
             if self.loss_weights["prior"]:
                 terms[f"prior/{key}"] = self._prior(decoder, key.rpartition("/")[0], flows, batches)
-        terms["post"] = self._post(flows, batches)
-        terms = {name: self.loss_weights[name.partition("/")[0]] * term for name, term in terms.items()}
-        modalities = {name: (left[name], right[name]) for name in self.channels}
-        total = torch.stack(list(terms.values())).sum()
-        return HeadOutput(self.fuse(left), self.fuse(right), modalities, total, terms)
+        return terms | {"post": self._post(flows, batches)}
 
-    def fuse(self, parts: Parts) -> Tensor:
-        """The joint embedding of one side's modalities."""
-        if self.fusion is not None:
-            return self.fusion(parts)
-        return parts[ENTITY] if list(parts) == [ENTITY] else concat_fusion(parts)
-
-    def translate(self, parts: Parts, flow: str = "xy", mask: bool = True) -> Parts:
-        """One side's modalities as a flow rebuilds them, without noise: ``xy`` is from left to right.
-
-        With ``mask`` an absent modality stays absent.
-        """
-        translated = {}
-        for name, vae in self.vaes.items():
-            assert isinstance(vae, MutualVAE)
-            output = vae.decode(vae.encode(parts[name])[0], flow)
-            translated[name] = output * present(parts[name]).unsqueeze(1) if mask else output
-        return translated
-
-    def _draw(
-        self,
-        sides: Sequence[Parts],
-        links: Tensor | None,
-        n_id: tuple[Tensor, Tensor] | None,
-        sample: tuple[Tensor, Tensor] | None,
-    ) -> list[_Batch]:
-        device = next(iter(sides[0].values())).device
-        links = torch.zeros((2, 0), dtype=torch.long, device=device) if links is None else links.to(device)
-        check_links(links, self.sizes)
-        if n_id is None:
-            ids = [torch.arange(size, device=device) for size in self.sizes]
-        else:
-            ids = [side_ids.to(device) for side_ids in n_id]
-            links = torch.stack(list(map(_local_rows, links, ids)))
-            links = links[:, (links >= 0).all(0)]
-        links = links[:, torch.randperm(links.size(1), device=device)[: self.link_batch_size]]
-        batches = []
-        for side, (parts, entities) in enumerate(zip(sides, ids, strict=True)):
-            if wrong := {len(part) for part in parts.values()} - {len(entities)}:
-                raise ValueError(f"got {wrong.pop()} rows for {len(entities)} entities; for a sample pass n_id")
-            if sample is None:
-                own = torch.randperm(len(entities), device=device)[: self.batch_size]
-            elif ((own := _local_rows(sample[side], entities)) < 0).any():
-                raise ValueError("sample names entities that are not in n_id")
-            rows = torch.cat([own, links[side]])
-            chosen = {name: part.index_select(0, rows) for name, part in parts.items()}
-            has = {name: present(part) for name, part in chosen.items()}
-            batches.append(_Batch(chosen, has, entities[rows], len(own)))
-        return batches
-
-    def _prior(self, decoder: FeatureDecoder, name: str, flows: _Flows, batches: Sequence[_Batch]) -> Tensor:
+    def _prior(self, decoder: FeatureDecoder, name: str, flows: _Flows, batches: Sequence[FlowBatch]) -> Tensor:
         losses = {}
         for side, (own, cross) in enumerate((("xx", "yx"), ("yy", "xy"))):
             batch, other = batches[side], batches[1 - side]
-            outputs = torch.cat([flows[name][own].output, flows[name][cross].output])
+            crossed = flows[name][cross].output
+            crossed = crossed.detach() if self.skip and not KNOBS["priorskip"] else crossed
+            outputs = torch.cat([flows[name][own].output, crossed])
             has_source = torch.cat([batch.flow(batch.has[name], False), other.flow(other.has[name], True)])
             loss, counts = decoder.loss(outputs, batch.entities, side, has_source & batch.has[name])
             for flow in (own, cross):
                 losses[flow] = batch.flow(loss, flow == cross), batch.flow(counts, flow == cross)
         return self._average(losses)
 
-    def _post(self, flows: _Flows, batches: Sequence[_Batch]) -> Tensor:
+    def _post(self, flows: _Flows, batches: Sequence[FlowBatch]) -> Tensor:
         losses = {}
         for flow, (s, t) in FLOWS.items():
             source, target, cross = batches[s], batches[t], s != t
@@ -238,7 +279,12 @@ class GEEAHead(Module):
             rebuilt = self.fuse({name: flows[name][flow].output * both[name] for name in flows})
             with torch.no_grad():
                 truth = self.fuse({name: target.flow(target.parts[name], cross) * both[name] for name in flows})
-            losses[flow] = (rebuilt - truth).square().mean(1), torch.cat(list(both.values()), dim=1).any(1)
+            counts, error = torch.cat(list(both.values()), dim=1).any(1), (rebuilt - truth).square().mean(1)
+            if self.skip:
+                error = KNOBS["sq"] * error * counts.sum() / truth.square().mean(1).sum().clamp(min=1e-12)
+                if cross and KNOBS["contrast"]:
+                    error = error + KNOBS["contrast"] * blockwise_contrastive_loss(rebuilt, truth, KNOBS["ct"])
+            losses[flow] = error, counts
         return self._average(losses)
 
     def _average(self, losses: Mapping[str, tuple[Tensor, Tensor]]) -> Tensor:
@@ -254,23 +300,3 @@ def _override(defaults: Mapping[str, Any], given: Mapping[str, Any] | None, argu
     if unknown := set(given or ()) - set(defaults):
         raise ValueError(f"{argument} has the unknown keys {sorted(unknown)}; choose from {list(defaults)}")
     return {**defaults, **(given or {})}
-
-
-def _resolve_targets(
-    spec: TargetSpec, features: Mapping[str, Sequence[Target | None]], sizes: tuple[int, int]
-) -> dict[str, Sequence[Target | None]]:
-    items = [spec] if isinstance(spec, str) else list(spec or ())
-    if matrices := [item for item in items if isinstance(item, Tensor)]:
-        if tuple(map(len, matrices)) != sizes:
-            raise ValueError(f"a target needs {sizes} rows on the two sides, got {tuple(map(len, matrices))}")
-        return {"given": [VectorTarget(x.detach(), x.new_ones(len(x), dtype=torch.bool)) for x in matrices]}
-    if unknown := set(items) - set(features):
-        raise ValueError(f"the pair has no feature {unknown.pop()!r}; it has {list(features)}")
-    return {name: features[name] for name in map(str, items)}
-
-
-def _local_rows(entities: Tensor, n_id: Tensor) -> Tensor:
-    """Where each entity is in ``n_id``, or -1."""
-    ordered, order = n_id.sort()
-    hit, place = find(ordered, entities.contiguous())
-    return torch.full_like(entities, -1).index_copy_(0, hit, order[place])

@@ -3,12 +3,14 @@
 Those that take ``x`` and ``y`` take the two ends of the links row by row, and leave out links with a zero end.
 """
 
+import math
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from geea_pyg.data import pair_key
-from geea_pyg.nn.fusion import present
+from geea_pyg.nn.fusion import present, unit
 from geea_pyg.ops import log_partition, pair_l1, top_k
 
 _SHORTLIST_CHANNELS = 192
@@ -26,6 +28,24 @@ def contrastive_loss(x: Tensor, y: Tensor, temperature: float = 0.1) -> Tensor:
     if not len(x):
         return x.sum()
     return log_partition(torch.cat([x, y]), temperature).mean() - (x * y).sum() / (len(x) * temperature)
+
+
+def blockwise_contrastive_loss(x: Tensor, y: Tensor, temperature: float = 0.1, block: int = 1024) -> Tensor:
+    """InfoNCE in both directions, in memory linear in the links: each end picks its counterpart within a block.
+
+    Args:
+        x, y: ``[links, channels]``, in random order.
+        temperature: divides the cosines.
+        block: the most links that are each other's negatives.
+    """
+    count = max(math.ceil(len(x) / block), 1)
+    size = len(x) // count  # Fewer than ``count`` links are left over, and sit this step out.
+    x, y = (unit(z[: count * size]).view(count, size, z.size(1)) for z in (x, y))
+    whole = (x.detach().any(2) & y.detach().any(2)).to(x.dtype)
+    logits = (x / temperature) @ y.mT
+    logits = logits.to(torch.promote_types(logits.dtype, torch.float32))
+    loss = (logits.logsumexp(1) + logits.logsumexp(2)) / 2 - logits.diagonal(dim1=1, dim2=2)
+    return (loss * whole).sum() / whole.sum().clamp(min=1)
 
 
 def distillation_loss(student: tuple[Tensor, Tensor], teacher: tuple[Tensor, Tensor], temperature: float = 4) -> Tensor:

@@ -14,12 +14,15 @@ from torch.autograd.function import once_differentiable
 from torch_geometric import EdgeIndex
 
 
+# The compiler cannot trace an EdgeIndex through these, and has no better kernels for them.
+@torch.compiler.disable
 def sort_edges(source: Tensor, target: Tensor, size: tuple[int, int]) -> tuple[EdgeIndex, Tensor]:
     """Edges sorted by target, as the products below take them, and the permutation that sorted them."""
     target, order = target.sort(stable=True)
     return EdgeIndex(torch.stack([source[order], target]), sparse_size=size, sort_order="col"), order
 
 
+@torch.compiler.disable
 def weighted_sum(x: Tensor, edges: EdgeIndex, weight: Tensor) -> Tensor:
     """``out[t] = sum(weight[e] * x[s])`` over the edges ``e = (s, t)``.
 
@@ -30,10 +33,17 @@ def weighted_sum(x: Tensor, edges: EdgeIndex, weight: Tensor) -> Tensor:
     return _WeightedSum.apply(x.to(dtype), weight.to(dtype), edges).to(x.dtype)
 
 
-def edge_dot(x_source: Tensor, x_target: Tensor, edges: EdgeIndex) -> Tensor:
-    """``out[e] = x_source[s] . x_target[t]`` for the edges ``e = (s, t)``, which are sorted by target."""
+@torch.compiler.disable
+def edge_dot(x_source: Tensor, x_target: Tensor, edges: EdgeIndex, coalesced: bool = False) -> Tensor:
+    """``out[e] = x_source[s] . x_target[t]`` for the edges ``e = (s, t)``.
+
+    Args:
+        x_source, x_target: ``[sources, d]`` and ``[targets, d]``.
+        edges: ``[2, E]``, sorted by target.
+        coalesced: each target's sources are known to be sorted and distinct, which saves a sort.
+    """
     dtype = torch.promote_types(x_source.dtype, torch.float32)
-    return _EdgeDot.apply(x_source.to(dtype), x_target.to(dtype), edges).to(x_source.dtype)
+    return _EdgeDot.apply(x_source.to(dtype), x_target.to(dtype), edges, coalesced).to(x_source.dtype)
 
 
 def _sum(x: Tensor, edges: EdgeIndex, weight: Tensor, reverse: bool = False) -> Tensor:
@@ -51,17 +61,22 @@ def _sum(x: Tensor, edges: EdgeIndex, weight: Tensor, reverse: bool = False) -> 
         )
 
 
-def _dot(x_source: Tensor, x_target: Tensor, edges: EdgeIndex) -> Tensor:
-    (pointer, source), _ = edges.get_csc()
-    size = (len(x_target), len(x_source))
-    if not 0 < len(source) <= size[0] * size[1]:
-        # More parallel edges than cells, which no CSR matrix can hold; the full product is then smaller.
-        return (x_target @ x_source.T)[edges.as_tensor()[1], source].to(x_source.dtype)
+def _dot(x_source: Tensor, x_target: Tensor, edges: EdgeIndex, coalesced: bool = False) -> Tensor:
+    (source, target), size, cell = edges.as_tensor(), (len(x_target), len(x_source)), None
+    if not len(source):
+        return x_source.new_zeros(0)
+    if not coalesced:  # A CSR matrix holds each cell once, and a row's cells in order.
+        key = target * size[1] + source
+        if not (key.is_cpu and (key.diff() > 0).all()):
+            key, cell = key.unique(return_inverse=True)
+            source, target = key % size[1], key // size[1]
+    pointer = torch.searchsorted(target.contiguous(), torch.arange(size[0] + 1, device=target.device))
     with torch.autocast(x_source.device.type, enabled=False), warnings.catch_warnings():
         warnings.filterwarnings("ignore", message="Sparse")
         values = x_source.new_zeros(len(source))
-        pattern = torch.sparse_csr_tensor(pointer, source, values, size, device=values.device, check_invariants=False)
-        return torch.sparse.sampled_addmm(pattern, x_target, x_source.T, beta=0).values()
+        pattern = torch.sparse_csr_tensor(pointer, source.contiguous(), values, size, device=values.device)
+        dots = torch.sparse.sampled_addmm(pattern, x_target, x_source.T, beta=0).values()
+    return dots if cell is None else dots[cell]
 
 
 class _WeightedSum(torch.autograd.Function):
@@ -83,13 +98,13 @@ class _WeightedSum(torch.autograd.Function):
 
 class _EdgeDot(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, x_source: Tensor, x_target: Tensor, edges: EdgeIndex) -> Tensor:
+    def forward(ctx: Any, x_source: Tensor, x_target: Tensor, edges: EdgeIndex, coalesced: bool) -> Tensor:
         ctx.save_for_backward(x_source, x_target)
         ctx.edges = edges
-        return _dot(x_source, x_target, edges)
+        return _dot(x_source, x_target, edges, coalesced)
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, None]:
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, None, None]:
         x_source, x_target = ctx.saved_tensors
-        return _sum(x_target, ctx.edges, grad, reverse=True), _sum(x_source, ctx.edges, grad), None
+        return _sum(x_target, ctx.edges, grad, reverse=True), _sum(x_source, ctx.edges, grad), None, None

@@ -16,6 +16,7 @@ from geea_pyg.nn.vae import FLOWS
 from geea_pyg.ops import spherical_kmeans
 
 HEAD = {
+    "posterior": False,  # The links are known by now, and the embeddings fixed.
     "hidden_channels": (256,),
     "latent_channels": 192,
     "decoder_channels": (256,),

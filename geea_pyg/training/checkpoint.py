@@ -4,7 +4,7 @@ import math
 import os
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -18,9 +18,10 @@ from geea_pyg.errors import InputError
 from geea_pyg.io import open_container, replacing, write_container
 from geea_pyg.ops import rank
 from geea_pyg.training.config import TrainConfig
-from geea_pyg.training.step import Model, Stepper, encoder_of
+from geea_pyg.training.step import Model, Stepper, adopt, encoder_of
+from geea_pyg.training.upgrade import added_since_format_1, positions_in_format_1
 
-FORMAT = 1
+FORMAT = 2
 SECONDS_BETWEEN_SAVES = 60.0
 # These only say how long to go on and how precisely to multiply, so a run may resume with other values.
 _MAY_CHANGE = ("epochs", "max_steps", "patience", "bfloat16")
@@ -56,6 +57,7 @@ class Checkpoint:
         self.path, self.step, self._saved = Path(path), step, -math.inf
         settings = {name: value for name, value in asdict(step.config).items() if name not in _MAY_CHANGE}
         run = {"split of links": {"links": links[0].size(1), "content": digest(*links)}, "configuration": settings}
+        self._pair, self._run = pair, run
         self._identity = _identity(step.model, pair) | run
         self._generator = torch.cuda if links[0].is_cuda else torch
         self._random_key = links[0].device.type
@@ -82,25 +84,35 @@ class Checkpoint:
         with replacing(self.path):  # Better to learn now than after the first minute that nothing can be saved.
             if not self.path.exists():
                 return Progress()
-        header, groups = _read(self.path, self._identity)
+        header, groups, added = _read(self.path, self.step.model, self._pair, self._run)
         self.step.model.load_state_dict(groups["last"])
         for number, optimizer in enumerate(self.step.optimizers):
             prefix = f"optimizer {number} "
-            state = {int(name.removeprefix(prefix)): items for name, items in groups.items() if name.startswith(prefix)}
+            places = positions_in_format_1(self.step.model, optimizer.param_groups[0]["params"], added)
+            saved = {name.removeprefix(prefix): items for name, items in groups.items() if name.startswith(prefix)}
+            state = {places[int(number)]: items for number, items in saved.items()}
             optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
         if self._random_key in groups["random"]:
             self._generator.set_rng_state(groups["random"][self._random_key])
         return Progress(header["history"], header["best_epoch"], groups["best"])
 
 
-def load_weights(model: Model, pair: KGPair, path: str | os.PathLike[str]) -> None:
-    """Give a freshly built model the weights that validated best in a checkpoint, or else its last ones."""
-    _, groups = _read(Path(path), _identity(model, pair))
+def load_weights(
+    model: Module, pair: KGPair, path: str | os.PathLike[str], inputs: Sequence[Any] | None = None
+) -> None:
+    """Give a freshly built model the weights that validated best in a checkpoint, or else its last ones.
+
+    Args:
+        model, pair, inputs: as they were given to :func:`train`, on any device.
+        path: the checkpoint.
+    """
+    model = adopt(model, pair, inputs)
+    _, groups, _ = _read(Path(path), model, pair, {})
     model.load_state_dict(groups["best"] or groups["last"])
 
 
-def _identity(model: Model, pair: KGPair) -> dict[str, dict[str, Any]]:
-    shapes = [f"{name} {list(value.shape)}" for name, value in model.state_dict().items()]
+def _identity(model: Model, pair: KGPair, without: Collection[str] = ()) -> dict[str, dict[str, Any]]:
+    shapes = [f"{name} {list(value.shape)}" for name, value in model.state_dict().items() if name not in without]
     kind = {"encoder": type(encoder_of(model)).__name__, "outermost module": type(model).__name__}
     return {
         "left graph": graph_identity(pair.left),
@@ -109,15 +121,21 @@ def _identity(model: Model, pair: KGPair) -> dict[str, dict[str, Any]]:
     }
 
 
-def _read(path: Path, identity: Mapping[str, Mapping[str, Any]]) -> tuple[dict[str, Any], Groups]:
+def _read(
+    path: Path, model: Model, pair: KGPair, run: Mapping[str, Mapping[str, Any]]
+) -> tuple[dict[str, Any], Groups, list[str]]:
+    """The header, the tensors as this version has them, and the names of those that the file is too old to hold."""
     groups: Groups = defaultdict(dict)
-    with open_container(path, {FORMAT}, "name another file as the checkpoint", "torch") as file:
+    with open_container(path, {1, FORMAT}, "name another file as the checkpoint", "torch") as file:
         header, tensors = file.header, dict(file)
-        _check_identity(header["identity"], identity, path)
+        added = added_since_format_1(model) if file.version == 1 else {}
+        _check_identity(header["identity"], _identity(model, pair, added) | dict(run), path)
     for key, tensor in tensors.items():
         group, name = key.split("/", 1)
         groups[group][name] = tensor
-    return header, groups
+    for weights in filter(None, (groups["last"], groups["best"])):
+        weights |= added
+    return header, groups, list(added)
 
 
 def _check_identity(saved: Mapping[str, Any], given: Mapping[str, Mapping[str, Any]], path: Path) -> None:

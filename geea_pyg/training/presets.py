@@ -83,7 +83,7 @@ _BACKBONES = {
 }
 
 # Table 6 of the GEEA paper, for DBP15K and then for the FB15K pairs.
-_TABLE_6 = {"hidden_channels": (300, 300), "latent_channels": 300, "decoder_channels": (300, 1000), "negatives": 256}
+_TABLE_6 = {"posterior": False, "hidden_channels": (300, 300), "latent_channels": 300, "decoder_channels": (300, 1000), "negatives": 256}
 _GEEA = Preset(
     MCLEA,
     TrainConfig(epochs=200, batch_size=2500, validate_every=2),
@@ -108,7 +108,7 @@ PRESETS = {
     "geea": _GEEA,
     "geea-fb": _GEEA_FB,
     # The paper says only that it has fewer neurons.
-    "geea-small": replace(_GEEA_FB, arguments={"fusion": "linear"}, head={"batch_size": 2500, "link_batch_size": 3500}),
+    "geea-small": replace(_GEEA_FB, arguments={"fusion": "linear"}, head={"posterior": False, "batch_size": 2500, "link_batch_size": 3500}),
     "raga-no-rgat": replace(_RAGA, arguments={"relation_channels": 0}),
     "raga-no-bna": replace(_RAGA, arguments={"gcn_layers": 0}),
     "init-emb": replace(

@@ -1,26 +1,40 @@
-"""The one training loop, for any encoder with or without the head."""
+"""The one training loop, for any model with or without the head."""
 
 import math
 import os
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import Module
 from tqdm.auto import tqdm
 
-from geea_pyg.data import Candidates, KGPair, complement
+from geea_pyg.data import Candidates, KGPair, check_links, complement
 from geea_pyg.errors import InputError
 from geea_pyg.evaluation import candidate_metrics
+from geea_pyg.nn import ModuleEncoder
 from geea_pyg.ops import Metric, agreed, average_, own_share, ranks, top_k
 from geea_pyg.training.checkpoint import Checkpoint, Progress
 from geea_pyg.training.config import TrainConfig
-from geea_pyg.training.step import Model, Stepper, encoder_of
+from geea_pyg.training.step import Stepper, adopt, embed, encoder_of
+
+# For a user's module, which embeds both whole graphs in every step and so wants few and large ones.
+MODULE_CONFIG = TrainConfig(epochs=100, max_steps=200, batch_size=8192, learning_rate=5e-3, validate_every=10)
 
 
 @dataclass(frozen=True)
 class TrainResult:
-    """The joint embeddings of the epoch that validated best, and each epoch's loss, time and validation metrics."""
+    """What :func:`train` returns.
+
+    Attributes:
+        left, right: the joint embeddings of the epoch that validated best.
+        best_epoch: that epoch, from 1.
+        history: each epoch's loss, time and validation metrics.
+    """
 
     left: Tensor
     right: Tensor
@@ -29,30 +43,43 @@ class TrainResult:
 
 
 def train(
-    model: Model,
+    model: Module,
     pair: KGPair,
     links: Tensor,
     val_links: Tensor | None = None,
     config: TrainConfig | None = None,
     *,
+    inputs: Sequence[Any] | None = None,
     guesses: Tensor | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     progress: bool = True,
 ) -> TrainResult:
-    """Train an encoder, bare or inside ``GEEAHead`` or ``NeoEA``.
+    """Train an ``Encoder`` or any module of your own, bare or inside ``GEEAHead`` or ``NeoEA``.
 
     The model is left with the weights that validated best, or without ``val_links`` the last ones. Validation
     ranks all right entities outside ``links``. ``pair.links`` is never read. Inside ``ops.together()``, the ranks
     share out each step's links and average their gradients.
 
     Args:
+        model: a module that is no ``Encoder`` is moved to the pair's device, and learns by a contrastive loss on the
+            links. See :class:`ModuleEncoder` for how it is called.
+        pair: the graphs.
+        links, val_links: ``[2, n]`` on any device: those to learn from, and those that select the epoch.
+        config: by default ``TrainConfig()``, and ``MODULE_CONFIG`` for a module of your own.
+        inputs: the arguments of such a module's ``forward``, if they cannot be found by their names.
         guesses: more links to train on, such as the refiner's confident ones.
         checkpoint: a file that is written after the first epoch, about once a minute, and at the end. If it exists, the
             run resumes from it.
+        progress: show a bar on a terminal.
     """
-    config = config or TrainConfig()
-    guesses = links[:, :0] if guesses is None else guesses
-    val_links = links[:, :0] if val_links is None else val_links
+    model = adopt(model, pair, inputs)
+    config = config or (MODULE_CONFIG if isinstance(encoder_of(model), ModuleEncoder) else TrainConfig())
+    device = next(chain(model.parameters(), model.buffers()), pair.links).device
+    links, val_links, guesses = (
+        (links[..., :0] if given is None else given).to(device) for given in (links, val_links, guesses)
+    )
+    for given in (links, val_links, guesses):
+        check_links(given, pair.sizes)
     own, head_only = (torch.cat([links, guesses], 1), links[:, :0]) if config.guesses_for == "all" else (links, guesses)
     if config.epochs and not own.size(1):
         raise InputError("a model learns from seed links, and there are none; give some, or train no model")
@@ -83,14 +110,6 @@ def train(
     if state.best_weights:
         model.load_state_dict(state.best_weights)
     return TrainResult(*embed(model), state.best_epoch or len(state.history), state.history)
-
-
-@torch.no_grad()
-def embed(model: Model) -> tuple[Tensor, Tensor]:
-    """The joint embeddings of both graphs, in evaluation mode."""
-    encoder = encoder_of(model.eval())
-    left, right = encoder()
-    return agreed(encoder.fuse(left)), agreed(encoder.fuse(right))
 
 
 def _run_epoch(step: Stepper, links: Tensor, head_only: Tensor, count: int, epoch: int) -> float:

@@ -21,7 +21,7 @@ every_backbone = pytest.mark.parametrize("name", BACKBONES)
 
 def test_every_encoder_is_covered():
     kinds = {kind for kind in vars(nn).values() if isinstance(kind, type) and issubclass(kind, Encoder)}
-    assert kinds - {Encoder, nn.DanglingAware} == {PRESETS[name].encoder for name in BACKBONES}
+    assert kinds - {Encoder, nn.DanglingAware, nn.ModuleEncoder} == {PRESETS[name].encoder for name in BACKBONES}
 
 
 @every_backbone

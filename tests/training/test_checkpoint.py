@@ -81,6 +81,6 @@ def test_other_files_are_never_overwritten(pair, write, tmp_path):
     with pytest.raises(InputError, match="another kind of file"):
         fit(pair, write("notes.txt", "mine"))
     assert (tmp_path / "notes.txt").read_text() == "mine"
-    save_file({}, tmp_path / "newer", {"geea_pyg": '{"format": 2}'})
+    save_file({}, tmp_path / "newer", {"geea_pyg": '{"format": 3}'})
     with pytest.raises(InputError, match="upgrade"):
         fit(pair, tmp_path / "newer")

@@ -1,74 +1,81 @@
 """Graph attention, with and without a weight matrix."""
 
+from typing import Any
+
 import torch
 from torch import Tensor
-from torch.nn import Linear, Parameter
-from torch_geometric.nn.inits import glorot, zeros
-from torch_geometric.typing import Adj
+from torch.nn import Linear
+from torch_geometric.nn import GATConv
+from torch_geometric.typing import Adj, OptPairTensor, Size
+from torch_geometric.utils import add_self_loops, is_sparse, remove_self_loops
 
-from geea_pyg.nn.conv.base import WeightedSumConv, pair_score, unpack_edges
+from geea_pyg.nn.conv.base import WeightedSumConv, can_fuse, pair_score, unpack_edges
+from geea_pyg.ops import sort_edges, weighted_sum
 
 
-class FusedGATConv(WeightedSumConv):
-    r"""Graph attention (Velickovic et al., 2018) without an edges x channels tensor.
+class FusedGATConv(GATConv):
+    r"""PyG's ``GATConv`` (Velickovic et al., 2018) without an edges x channels tensor.
 
     .. math::
         x'_i = \sum_j \mathrm{softmax}_j(\mathrm{LeakyReLU}(a_s \cdot W x_j + a_d \cdot W x_i)) W x_j + b
 
-    The parameters are those of PyG's ``GATConv``, whose ``state_dict`` loads as it is. There is no attention
-    dropout, and there are no edge features.
+    Arguments, parameters and results are ``GATConv``'s. Its own code runs where fusing is impossible: for edge masks,
+    message hooks, ``torch.compile``, another ``aggr`` or ``flow``, the attention weights of a sparse matrix, and with
+    ``fuse = False``. Edge features are projected edge by edge, as there.
 
-    Shapes: ``x`` ``[N, in_channels]``; the result is ``[N, heads * out_channels]``, or the mean over heads
-    ``[N, out_channels]`` when ``concat`` is false.
+    Args:
+        in_channels: the input's width, -1 to infer it, or ``(source, target)`` for a bipartite graph.
+        out_channels: the width of each head.
+        args, kwargs: ``heads``, ``concat``, ``negative_slope``, ``dropout``, ``add_self_loops``, ``edge_dim``,
+            ``fill_value``, ``bias`` and ``residual``, in that order.
     """
 
-    def __init__(
+    def __init__(self, in_channels: int | tuple[int, int], out_channels: int, *args: Any, **kwargs: Any) -> None:
+        super().__init__(in_channels, out_channels, *args, **kwargs)
+        self.fuse = self.aggr in ("add", "sum") and self.flow == "source_to_target"
+
+    def forward(
         self,
-        in_channels: int,
-        out_channels: int,
-        heads: int = 1,
-        concat: bool = True,
-        negative_slope: float = 0.2,
-        add_self_loops: bool = True,
-        bias: bool = True,
-    ) -> None:
-        super().__init__()
-        self.in_channels, self.out_channels, self.heads, self.concat = (
-            in_channels,
-            out_channels,
-            heads,
-            concat,
-        )
-        self.negative_slope, self.add_self_loops = negative_slope, add_self_loops
-        self.lin = Linear(in_channels, heads * out_channels, bias=False)
-        self.att_src = Parameter(torch.empty(1, heads, out_channels))
-        self.att_dst = Parameter(torch.empty(1, heads, out_channels))
-        self.bias = Parameter(torch.empty(heads * out_channels if concat else out_channels)) if bias else None
-        self.reset_parameters()
-
-    def reset_parameters(self) -> None:
-        for weight in (self.lin.weight, self.att_src, self.att_dst):
-            glorot(weight)
-        zeros(self.bias)
-
-    def forward(self, x: Tensor, edge_index: Adj) -> Tensor:
-        source, target, _ = unpack_edges(edge_index)
+        x: Tensor | OptPairTensor,
+        edge_index: Adj,
+        edge_attr: Tensor | None = None,
+        size: Size = None,
+        return_attention_weights: bool | None = None,
+    ) -> Any:
+        if not can_fuse(self) or (is_sparse(edge_index) and (return_attention_weights or self.edge_dim is not None)):
+            return super().forward(x, edge_index, edge_attr, size, return_attention_weights)
+        x_source, x_target = (x, x) if isinstance(x, Tensor) else x
+        lin_source, lin_target = (self.lin_src, self.lin_dst) if self.lin is None else (self.lin, self.lin)
+        values = lin_source(x_source).view(len(x_source), self.heads, self.out_channels)
+        as_target = None if x_target is None else self._scores(lin_target, self.att_dst, x_target)
+        edges = torch.stack(unpack_edges(edge_index)[:2])
+        size = size or (len(x_source), len(x_source if x_target is None else x_target))
         if self.add_self_loops:
-            loops, keep = torch.arange(len(x), device=x.device), source != target
-            source, target = torch.cat([source[keep], loops]), torch.cat([target[keep], loops])
-        # Each (node, head) becomes a node of its own, so one aggregation serves all heads without a copy.
-        head = torch.arange(self.heads, device=x.device).unsqueeze(1)
-        source, target = (source * self.heads + head).flatten(), (target * self.heads + head).flatten()
-        weight = self.lin.weight.view(self.heads, self.out_channels, self.in_channels)
-        # (a W) x instead of a (W x): the scores and their gradients then cost no pass over W x.
-        directions = torch.einsum("shc,hci->shi", torch.cat([self.att_src, self.att_dst]), weight)
-        scores = (x @ directions.flatten(0, 1).T).view(len(x), 2, self.heads)
-        score = pair_score(scores[:, 0].flatten(), source, scores[:, 1].flatten(), target)
-        values = self.lin(x).view(-1, self.out_channels)
-        out = self.attend(values, source, target, score, len(values), self.negative_slope)
-        out = out.view(len(x), self.heads, self.out_channels)
+            edges, edge_attr = add_self_loops(*remove_self_loops(edges, edge_attr), self.fill_value, min(size))
+        scores = self._scores(lin_source, self.att_src, x_source), as_target
+        alpha = self.edge_updater(edges, alpha=scores, edge_attr=edge_attr, size=size)
+        out = self._sum(edges[0], edges[1], values, alpha, size[1])
         out = out.flatten(1) if self.concat else out.mean(1)
-        return out if self.bias is None else out + self.bias
+        out = out if self.res is None or x_target is None else out + self.res(x_target)
+        out = out if self.bias is None else out + self.bias
+        return (out, (edges, alpha)) if return_attention_weights else out
+
+    def message_and_aggregate(self, edge_index: Adj, x: OptPairTensor, alpha: Tensor) -> Tensor:
+        source, target, _ = unpack_edges(edge_index)
+        return self._sum(source, target, x[0], alpha, edge_index.size(0))
+
+    def _scores(self, lin: Any, att: Tensor, x: Tensor) -> Tensor:
+        """``(a W) x`` instead of ``a (W x)``: the scores and their gradients then cost no pass over ``W x``."""
+        lin(x[:0])  # A lazy layer learns its width.
+        return x @ torch.einsum("hc,hci->ih", att[0], lin.weight.view(self.heads, self.out_channels, x.size(1)))
+
+    def _sum(self, source: Tensor, target: Tensor, values: Tensor, alpha: Tensor, num_targets: int) -> Tensor:
+        # Each (node, head) becomes a node of its own, so one aggregation serves all heads without a copy.
+        head = torch.arange(self.heads, device=source.device).unsqueeze(1)
+        source, target = (source * self.heads + head).flatten(), (target * self.heads + head).flatten()
+        edges, order = sort_edges(source, target, (len(values) * self.heads, num_targets * self.heads))
+        out = weighted_sum(values.flatten(0, 1), edges, alpha.T.flatten().index_select(0, order))
+        return out.view(num_targets, self.heads, self.out_channels)
 
 
 class NeighbourAttention(WeightedSumConv):

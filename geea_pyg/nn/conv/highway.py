@@ -6,6 +6,7 @@ from torch.nn import Linear
 from torch_geometric.typing import Adj
 
 from geea_pyg.nn.conv.base import WeightedSumConv, unpack_edges
+from geea_pyg.ops import segment_sum
 
 
 class HighwayGCNConv(WeightedSumConv):
@@ -27,7 +28,7 @@ class HighwayGCNConv(WeightedSumConv):
 
     def forward(self, x: Tensor, edge_index: Adj) -> Tensor:
         source, target, _ = unpack_edges(edge_index)
-        degree = torch.bincount(target, minlength=len(x)).clamp_(min=1)
+        degree = segment_sum(torch.ones_like(target), target, len(x)).clamp_(min=1)
         scale = degree.to(torch.promote_types(x.dtype, torch.float32)).rsqrt()
-        neighbours = self.send(x, source, target, scale[source] * scale[target], len(x)).relu_()
+        neighbours = self.send(x, source, target, scale[source] * scale[target], len(x)).relu()
         return torch.lerp(x, neighbours, self.gate(x).sigmoid_().to(x.dtype))

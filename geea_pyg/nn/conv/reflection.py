@@ -6,7 +6,7 @@ from torch.nn import Linear
 from torch_geometric.typing import Adj
 from torch_geometric.utils import softmax
 
-from geea_pyg.nn.conv.base import WeightedSumConv, unpack_triples
+from geea_pyg.nn.conv.base import WeightedSumConv, can_fuse, unpack_triples
 from geea_pyg.ops import edge_dot, sort_edges
 
 
@@ -39,7 +39,10 @@ class ReflectionConv(WeightedSumConv):
         size = len(x) if num_targets is None else num_targets
         normals = F.normalize(relations).to(x.dtype)
         attention = softmax(self.att(normals)[:, 0].index_select(0, relation), target, num_nodes=size)
-        by_source, order = sort_edges(relation, source, (len(normals), len(x)))
-        along = x.new_empty(len(order)).index_copy(0, order, edge_dot(normals, x, by_source))
+        if can_fuse(self):
+            by_source, order = sort_edges(relation, source, (len(normals), len(x)))
+            along = x.new_empty(len(order)).index_copy(0, order, edge_dot(normals, x, by_source))
+        else:
+            along = (normals.index_select(0, relation) * x.index_select(0, source)).sum(1)
         mirrored = self.send(normals, relation, target, -2 * attention * along, size)
         return self.send(x, source, target, attention, size) + mirrored
