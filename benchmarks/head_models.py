@@ -8,7 +8,7 @@ from torch_geometric.nn import GATConv, GCNConv, RGCNConv, SAGEConv
 from torch_geometric.utils import to_undirected
 
 from geea_pyg import GEEAHead
-from geea_pyg.data import TRIPLES
+from geea_pyg.data import TRIPLES, directed_triples
 
 CHANNELS = 128
 # RGCNConv makes a pass per relation, so each graph's most frequent ones keep a type and all others share one.
@@ -90,18 +90,21 @@ class Frozen(torch.nn.Module):
         return self.left, self.right
 
 
-def embed_alone(graph, channels, epochs=150):
-    """Unit embeddings of one graph that know nothing of the other: a GCN that learns to predict the graph's edges."""
-    edges, size = to_undirected(graph[TRIPLES].edge_index), graph["entity"].num_nodes
-    table = torch.nn.Parameter(0.1 * torch.randn(size, channels, device=edges.device))
-    conv = GCNConv(channels, channels, cached=True).to(edges.device)
-    optimizer = torch.optim.Adam([table, *conv.parameters()], lr=0.01)
-    for _ in range(epochs):
-        z, drawn = conv(table, edges), torch.randint(edges.size(1), (4096,), device=edges.device)
+def embed_alone(graph, channels, steps=300):
+    """Unit embeddings of one graph that know nothing of the other: TransE, with the batch's other tails as negatives."""
+    head, relation, tail, num_relations = directed_triples(graph)
+    entities, relations = (
+        torch.nn.Parameter(0.01 * torch.randn(size, channels, device=head.device))
+        for size in (graph["entity"].num_nodes, num_relations)
+    )
+    optimizer = torch.optim.Adam([entities, relations], lr=0.01)
+    for _ in range(steps):
+        drawn = torch.randint(len(head), (2048,), device=head.device)
+        h, t = (F.normalize(entities[ends[drawn]]) for ends in (head, tail))
         optimizer.zero_grad()
-        alignment_loss(z, z, edges[:, drawn]).backward()
+        alignment_loss(h + relations[relation[drawn]], t, torch.arange(2048, device=head.device).repeat(2, 1)).backward()
         optimizer.step()
-    return F.normalize(conv(table, edges).detach())
+    return F.normalize(entities.detach())
 
 
 def ridge(x, y, penalty):

@@ -69,8 +69,8 @@ def _check_sizes(graph: HeteroData) -> None:
     for name, column in columns.items():
         if len(column) != size:
             raise InputError(
-                f"it has {size} entities but {len(column)} rows in {name} (transforms such as RemoveIsolatedNodes cut "
-                f"only tensors); {_APART}"
+                f"it has {size} entities but {len(column)} rows in {name} (did a transform add or remove nodes?); "
+                + _APART
             )
     merged = " (RemoveDuplicatedEdges and ToUndirected sum up the types of parallel triples)"
     ranges = [

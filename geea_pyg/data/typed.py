@@ -90,7 +90,7 @@ def from_plain(data: Data) -> HeteroData:
     """A ``Data``'s nodes as entities, row for row, with its ``edge_type``, ``x``, ``ids`` and ``labels`` if any."""
     graph = HeteroData()
     graph[TRIPLES].edge_index = _edge_index(data, "this Data")
-    if data.can_infer_num_nodes:
+    if "num_nodes" in data or "x" in data:
         graph[ENTITY].num_nodes = data.num_nodes
     if "edge_type" in data:
         graph[TRIPLES].edge_type = data.edge_type.long()

@@ -26,7 +26,7 @@ _Embedded = TypeVar("_Embedded", Tensor, Parts)
 
 FLOW_WEIGHTS = {"xx": 1.0, "yy": 1.0, "xy": 5.0, "yx": 5.0}
 LOSS_WEIGHTS = {"distribution": 0.5, "prior": 1.0, "post": 1.0, "posterior": 1.0}
-KNOBS = {"detach": 0, "contrast": 1.0, "ct": 0.1, "sq": 1.0, "feed": 1, "priorskip": 1}
+KNOBS = {"detach": 0, "contrast": 1.0, "ct": 0.1, "sq": 1.0, "feed": 1, "priorskip": 0}
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,8 @@ from torch_geometric.nn.inits import reset
 # Each flow's name, with the side it reads and the side it must reproduce (0 is left).
 FLOWS = {"xx": (0, 0), "yy": (1, 1), "xy": (0, 1), "yx": (1, 0)}
 _FIRST_LOG_VARIANCE = -4.0
+# The share of the input that a skip path keeps learns this much faster, to drop to zero if the spaces prove unrelated.
+_KEPT_PACE = 10.0
 
 # One width, or the left and the right one of two separate spaces.
 Width = int | tuple[int, int]
@@ -51,22 +53,26 @@ def widen(x: Tensor, width: int) -> Tensor:
 
 
 class _Skip(Module):
-    """A linear map of a cross flow's input, plus the decoder's output through a gate that starts shut."""
+    """A linear map of a cross flow's input, plus the decoder's output through a gate that starts shut.
+
+    In one ``shared`` space, the input itself is the best first guess at its counterpart, and is added too.
+    """
 
     def __init__(self, in_channels: int, out_channels: int, shared: bool) -> None:
         super().__init__()
-        self.shared = shared
         self.linear, self.gate = Linear(in_channels, out_channels), Parameter(torch.empty(out_channels))
+        self.kept = Parameter(torch.empty(())) if shared else None
         self.reset_parameters()
 
     @torch.no_grad()
     def reset_parameters(self) -> None:
-        # In one space, an entity's own embedding is the best first guess at its counterpart's.
-        torch.nn.init.eye_(self.linear.weight) if self.shared else torch.nn.init.normal_(self.linear.weight, std=1e-3)
-        self.linear.bias.zero_(), self.gate.zero_()
+        self.linear.weight.normal_(std=1e-3), self.linear.bias.zero_(), self.gate.zero_()
+        if self.kept is not None:
+            self.kept.fill_(1 / _KEPT_PACE)
 
     def forward(self, x: Tensor, decoded: Tensor) -> Tensor:
-        return self.linear(x) + self.gate * decoded
+        out = self.linear(x) + self.gate * decoded
+        return out if self.kept is None else out + _KEPT_PACE * self.kept * x
 
 
 class MutualVAE(Module):

@@ -7,7 +7,10 @@ import torch
 import torch.nn.functional as F
 from torch.testing import assert_close
 from torch_geometric import EdgeIndex
-from torch_geometric.nn import GATConv, MessagePassing
+from torch_geometric.explain import Explainer, GNNExplainer
+from torch_geometric.explain.algorithm.utils import clear_masks, set_masks
+from torch_geometric.nn import GATConv, MessagePassing, to_hetero
+from torch_geometric.utils import coalesce, to_torch_csr_tensor
 
 from geea_pyg.nn import (
     DiagonalGATConv,
@@ -184,14 +187,116 @@ def test_autocast(name, device):
     assert_close(out.float(), run(layer, case), atol=0.1, rtol=0.1)
 
 
-@pytest.mark.parametrize("options", [{}, {"heads": 3}, {"heads": 2, "concat": False, "add_self_loops": False}])
-def test_gat_is_a_drop_in_for_pyg(options):
-    theirs, ours = GATConv(WIDTH, 5, **options).double(), FusedGATConv(WIDTH, 5, **options).double()
-    ours.load_state_dict(theirs.state_dict())
-    case = make_case()
-    assert_close(ours(case.x, case.edges), theirs(case.x, case.edges))
-
-
 def test_huge_scores_keep_the_softmax_finite():
     case = make_case()
     assert NeighbourAttention(WIDTH).double()(1e6 * case.x, case.edges).isfinite().all()
+
+
+def masked(layer, case, mask):
+    set_masks(layer, mask, case.edges, apply_sigmoid=False)
+    out = run(layer, case)
+    clear_masks(layer)
+    return out
+
+
+@every_layer
+def test_an_edge_mask_hits_its_own_edge(name):
+    """The edges join distinct nodes by distinct relations, so masking one changes only what that edge reaches."""
+    layer, case = LAYERS[name][0]().double(), make_case()
+    case = case._replace(edges=torch.tensor([[0, 1, 2], [5, 4, 3]]), types=torch.tensor([2, 1, 0]))
+    assert_close(masked(layer, case, torch.ones(3)), run(layer, case))
+    changed = (masked(layer, case, torch.tensor([0.0, 1, 1])) - run(layer, case)).abs().sum(1) > 1e-9
+    assert changed.nonzero()[:, 0].tolist() == {"to-relations": [2], "to-entities": [0, 5]}.get(name, [5])
+
+
+def test_gnn_explainer_gives_pygs_masks():
+    theirs, ours, case = GATConv(WIDTH, 4, heads=2), FusedGATConv(WIDTH, 4, heads=2), make_case(dtype=torch.float)
+    ours.load_state_dict(theirs.state_dict())
+    config, masks = {"mode": "regression", "task_level": "node", "return_type": "raw"}, []
+    for layer in (theirs, ours):
+        torch.manual_seed(0)
+        explainer = Explainer(layer, GNNExplainer(epochs=5), "model", config, edge_mask_type="object")
+        masks.append(explainer(case.x.detach(), case.edges, index=2).edge_mask)
+    assert masks[0].any()
+    assert_close(*masks)
+
+
+@every_layer
+def test_message_hooks_see_the_messages(name):
+    layer, case, seen = LAYERS[name][0]().double(), make_case(), []
+    layer.register_message_forward_hook(lambda layer, inputs, messages: seen.append(len(messages)))
+    run(layer, case)
+    assert min(seen) >= 28
+
+
+@every_layer
+def test_compiles(name):
+    torch.compiler.reset()
+    layer, case = LAYERS[name][0]().double(), make_case()
+    expected = with_gradients(run(layer, case), layer, case)
+    assert_close(with_gradients(torch.compile(run, backend="eager")(layer, case), layer, case), expected)
+
+
+@every_layer
+def test_reset_parameters_draws_every_weight_anew(name):
+    layer = LAYERS[name][0]()
+    for parameter in layer.parameters():
+        parameter.data.fill_(7)
+    layer.reset_parameters()
+    assert all((parameter != 7).all() for parameter in layer.parameters())
+
+
+GAT_OPTIONS = [
+    ((WIDTH, 5), {}),
+    ((WIDTH, 5, 2, False, 0.1, 0.5), {}),
+    ((WIDTH, 5), {"heads": 2, "concat": False, "add_self_loops": False, "bias": False}),
+    ((-1, 5), {"heads": 3, "residual": True}),
+    ((WIDTH, 5), {"heads": 2, "edge_dim": 3, "fill_value": "add"}),
+    (((WIDTH, 7), 5), {"heads": 2, "residual": True}),
+    (((-1, -1), 5), {"add_self_loops": False}),
+    ((WIDTH, 5), {"aggr": "max"}),
+    ((WIDTH, 5), {"flow": "target_to_source"}),
+]
+
+
+@pytest.mark.parametrize(("args", "options"), GAT_OPTIONS)
+def test_gat_is_a_drop_in_for_pyg(args, options, device):
+    case = make_case(device=device, dtype=torch.float)
+    x = (case.x, torch.randn(8, 7, device=device)) if isinstance(args[0], tuple) else case.x
+    inputs = x, case.edges, torch.randn(30, 3, device=device) if "edge_dim" in options else None
+    theirs, ours = (kind(*args, **options).to(device) for kind in (GATConv, FusedGATConv))
+    theirs(*inputs), ours(*inputs)
+    ours.load_state_dict(theirs.state_dict())
+    results = []
+    for layer in (theirs, ours):
+        torch.manual_seed(0)  # For the same dropout.
+        out, attention = layer(*inputs, return_attention_weights=True)
+        results.append((with_gradients(out, layer, case), attention))
+    assert_close(*results, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore:Sparse")
+def test_gat_reads_a_torch_sparse_matrix_as_pyg_does():
+    layer, case = FusedGATConv(WIDTH, 5, heads=2), make_case(dtype=torch.float)
+    edges = coalesce(case.edges)
+    matrix = to_torch_csr_tensor(edges.flip(0), size=(9, 9))
+    assert_close(layer(case.x, matrix), layer(case.x, edges))
+    layer.add_self_loops = False
+    assert_close(layer(case.x, matrix, return_attention_weights=True)[0], layer(case.x, edges))
+
+
+def test_gat_goes_through_to_hetero():
+    class Net(torch.nn.Module):
+        def __init__(self, kind):
+            super().__init__()
+            self.conv = kind((-1, -1), 4, add_self_loops=False)
+
+        def forward(self, x, edge_index):
+            return self.conv(x, edge_index)
+
+    x = {"a": torch.randn(4, 3), "b": torch.randn(6, 5)}
+    edges = {("a", "r", "b"): torch.randint(4, (2, 9)), ("b", "s", "a"): torch.randint(4, (2, 7))}
+    theirs, ours = (to_hetero(Net(kind), (list(x), list(edges))) for kind in (GATConv, FusedGATConv))
+    theirs(x, edges), ours(x, edges)
+    ours.load_state_dict(theirs.state_dict())
+    assert_close(ours(x, edges), theirs(x, edges))

@@ -44,7 +44,7 @@ def test_a_step_moves_every_weight(pair, name, device):
     with torch.device("meta"):
         for epoch in range(2):
             assert step(pair.links[:, :100], epoch).isfinite()
-    assert [key for key, value in model.state_dict().items() if value.equal(before[key])] == []
+    assert [key for key, value in model.named_parameters() if value.equal(before[key])] == []
 
 
 @every_backbone

@@ -1,14 +1,19 @@
 import copy
+import re
 from dataclasses import replace
 
 import pytest
 import torch
 import torch.nn.functional as F
 from torch.testing import assert_close
+from torch_geometric.data import HeteroData
 from torch_geometric.nn import SAGEConv, to_hetero
 
 from geea_pyg import GEEAHead, demo_pair
 from geea_pyg.data import ATTRIBUTES, TRIPLES
+from geea_pyg.data.pyg import from_pyg
+from geea_pyg.evaluation import embedding_metrics
+from geea_pyg.nn import PosteriorConfig
 from geea_pyg.nn.decoders import LabelOutput
 from geea_pyg.nn.targets import pair_targets
 
@@ -38,7 +43,7 @@ def test_a_lone_tensor_is_its_own_joint_and_reconstructs_everything(pair, arrang
     out = head(scale=2, links=pair.links[:, :50])
     assert_close(torch.cat([out.left, out.right]), 2 * model.z)
     priors = {f"prior/entity/{name}" for name in ("graph", "relations", "attributes", "images")}
-    assert set(out.terms) == {"distribution/entity", "post", *priors}
+    assert set(out.terms) == {"distribution/entity", "post", "posterior", *priors}
     assert_close(out.loss, sum(out.terms.values()))
     out.loss.backward()
     assert any(parameter is model.z for parameter in head.parameters())
@@ -56,7 +61,8 @@ def test_modalities_go_by_name(pair, arrange):
 
 def test_terms_match_the_papers_equations(pair, device):
     pair, model = pair.to(device), Tables(modalities).to(device)
-    head = GEEAHead(model, pair, CHANNELS, fusion=lambda parts: parts["graph"][:, :4] + parts["images"]).eval()
+    fusion = {"fusion": lambda parts: parts["graph"][:, :4] + parts["images"]}
+    head = GEEAHead(model, pair, CHANNELS, posterior=False, **fusion).eval()
     links, everyone = pair.links[:, :40], torch.arange(300, device=device)
     sides = [modalities(z) for z in model.z.chunk(2)]
     expected = dict.fromkeys(head(links=links).terms, 0)
@@ -133,6 +139,66 @@ def test_to_hetero_model(pair):
     assert GEEAHead(model, pair, 6).loss(*outputs, links=pair.links).left is outputs[0]["entity"]
 
 
+@pytest.mark.parametrize("names", [("a", "b"), ("c", "d")])
+def test_a_tensor_per_node_type_is_read_in_the_graphs_order(names):
+    def typed(first, second):
+        graph = HeteroData({first: {"num_nodes": 2}, second: {"num_nodes": 3}})
+        graph[first, "to", second].edge_index = torch.tensor([[0, 1], [2, 0]])
+        return graph
+
+    pair = from_pyg(typed("a", "b"), typed(*names), {("b", names[1]): torch.tensor([[0], [2]])})
+
+    def by_type(z):
+        left, right = {"b": z[2:5], "a": z[:2]}, {names[0]: None, names[1]: z[7:]}
+        return (left, right) if "a" in names else left | right
+
+    model = Tables(by_type, rows=10)
+    out = GEEAHead(model, pair, 12)(links=pair.links)
+    assert_close((out.left, out.right), (model.z[:5], F.pad(model.z[7:], (0, 0, 2, 0))))
+    assert out.loss.isfinite()
+
+
+def test_lazy_layers_and_the_compiler(pair):
+    x, edges = torch.randn(600, 5), torch.randint(600, (2, 2000))
+    head = GEEAHead(SAGEConv(-1, 6), pair, 6, posterior=PosteriorConfig(interval=1))
+    head(x, edges, links=pair.links[:, :90])
+    losses = []
+    for version in (copy.deepcopy(head), torch.compile(head, backend="aot_eager")):
+        torch.manual_seed(0)
+        loss = version(x, edges, links=pair.links[:, :90]).loss
+        losses.append((loss, torch.autograd.grad(loss, list(version.parameters()))))
+    assert_close(*losses)
+
+
+def test_reset_parameters_starts_over(pair):
+    head = GEEAHead(torch.nn.Embedding(600, 8), pair, 8, directed=True, posterior=PosteriorConfig(interval=1))
+    fresh = copy.deepcopy(head.state_dict())
+    for _ in range(2):
+        head(torch.arange(600), links=pair.links[:, :90])
+    for parameter in head.parameters():
+        parameter.data.fill_(7)
+    head.reset_parameters()
+    assert all((parameter != 7).all() for parameter in head.parameters())
+    fixed = [name for name in fresh if re.search("posterior|skips|directions|(graph|relations).outputs.*bias", name)]
+    assert_close({name: head.state_dict()[name] for name in fixed}, {name: fresh[name] for name in fixed})
+    assert head.posterior.guesses.size(1) == 0
+
+
+@pytest.mark.parametrize("width", [12, 7])
+def test_translate_joins_two_separate_spaces(pair, width):
+    left, right = torch.randn(300, 12), torch.randn(300, width)
+    right[pair.links[1]] = left[pair.links[0]] @ torch.randn(12, width)
+    channels, (seeds, others) = 12 if width == 12 else (12, width), pair.links.tensor_split(2, dim=1)
+    head = GEEAHead(torch.nn.Identity(), pair, channels, posterior=False, skip=True, targets={"entity": None})
+    optimizer = torch.optim.Adam(head.parameters(), 0.03)
+    for _ in range(120):
+        optimizer.zero_grad()
+        head((left, right), links=seeds).loss.backward()
+        optimizer.step()
+    assert embedding_metrics(head.translate(left), right, others)["hits@1"] > 0.9
+    assert head.translate({"entity": right}, "yx")["entity"].shape == left.shape
+
+
 def test_device_and_dtype_follow_the_model(pair):
     head = GEEAHead(Tables().double(), pair, 12)
     with torch.device("meta"):
@@ -153,7 +219,7 @@ def test_in_batch_negatives_estimate_the_same_loss(pair):
 def test_nothing_is_batch_by_entities(largest_tensor):
     pair = demo_pair(5000)
     sizes = {"hidden_channels": [8], "latent_channels": 8, "decoder_channels": [8]}
-    head = GEEAHead(Tables(rows=10000), pair, 12, batch_size=500, negatives=32, **sizes)
+    head = GEEAHead(Tables(rows=10000), pair, 12, batch_size=500, negatives=32, posterior=False, **sizes)
     with largest_tensor() as seen:
         head(links=pair.links).loss.backward()
     assert seen.numel <= 10000 * 12

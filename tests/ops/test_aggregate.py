@@ -34,3 +34,11 @@ def test_a_hub_is_summed_in_full_precision():
     out.sum().backward()
     assert out.dtype == torch.bfloat16
     assert x.grad.tolist() == [[2048] * 4]
+
+
+@pytest.mark.parametrize("count", [3, 60])
+def test_the_sparse_pattern_is_valid_for_unsorted_and_parallel_edges(count, device):
+    edges, source, target = random_edges(count, device)
+    x, y = torch.randn(7, 3, device=device), torch.randn(5, 3, device=device)
+    with torch.sparse.check_sparse_tensor_invariants():
+        assert_close(edge_dot(x, y, edges), (y @ x.T)[target, source])

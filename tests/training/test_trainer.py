@@ -77,3 +77,10 @@ def test_other_settings_learn_too(pair, changes, device):
 def test_no_links_is_refused(pair):
     with pytest.raises(InputError, match="learns from seed links"):
         train(MCLEA(pair), pair, pair.links[:, :0])
+
+
+@pytest.mark.parametrize("setting", [{"optimizer": "adma"}, {"guesses_for": "haed"}, {"batch_size": 0}, {"warmup": 1}])
+def test_a_wrong_setting_is_refused_by_name(setting):
+    ((name, value),) = setting.items()
+    with pytest.raises(InputError, match=f"{name} .*got '?{value}"):
+        TrainConfig(**setting)
