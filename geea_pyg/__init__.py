@@ -8,10 +8,12 @@ from geea_pyg.errors import InputError
 from geea_pyg.options import ReadOptions
 
 if TYPE_CHECKING:
-    from geea_pyg.data import KGPair, SentenceEmbedder, Split, demo_pair, load_pair
+    from geea_pyg.data import KGPair, SentenceEmbedder, Split, Task, demo_pair, load_pair
     from geea_pyg.datasets import load_dataset
+    from geea_pyg.matching import Matcher, MatcherConfig
     from geea_pyg.nn import RAGA, GEEAHead, MutualVAE
     from geea_pyg.pipeline import Alignment, Synthesis, align, refine, sample, synthesize
+    from geea_pyg.run import Run
 
 __version__ = "0.1.0"
 __all__ = [
@@ -20,11 +22,15 @@ __all__ = [
     "GEEAHead",
     "InputError",
     "KGPair",
+    "Matcher",
+    "MatcherConfig",
     "MutualVAE",
     "ReadOptions",
+    "Run",
     "SentenceEmbedder",
     "Split",
     "Synthesis",
+    "Task",
     "align",
     "demo_pair",
     "load_dataset",
@@ -34,7 +40,19 @@ __all__ = [
     "synthesize",
 ]
 
-_PACKAGES = ("data", "io", "nn", "matching", "evaluation", "training", "pipeline", "ops", "synthesis", "datasets")
+_PACKAGES = (
+    "run",
+    "io",
+    "data",
+    "nn",
+    "matching",
+    "evaluation",
+    "training",
+    "pipeline",
+    "ops",
+    "synthesis",
+    "datasets",
+)
 
 
 @without_collection()

@@ -62,6 +62,7 @@ def align(
     no_names: Flag = False,
     no_attributes: Flag = False,
     min_precision: float = 0.95,
+    cardinality: Literal["one-to-one", "many-to-one", "one-to-many"] = "one-to-one",
     seed: int = 0,
     device: str = "cpu",
     max_memory: float | None = None,
@@ -78,8 +79,8 @@ def align(
         out: The run folder to write. It must be new or empty.
         links: Known links: a table (left id, right id), owl:sameAs, SSSOM or Alignment RDF/XML.
         review: The review.tsv of an earlier run, with your yes or no in its first column. May be repeated.
-        model: An encoder to train beside the refiner (relational, mclea, geea, raga...), or none.
-        self_training: Let the encoder also learn from the refiner's confident links.
+        model: An encoder to train beside the matcher (relational, mclea, geea, raga...), or none.
+        self_training: Let the encoder also learn from the matcher's confident links.
         checkpoint: A file in which training is saved as it goes, and from which it resumes.
         names: A file of names or name vectors by id. Give it twice for a left and a right file.
         images: A file of image vectors by id (npz, safetensors, JSON, pickle), likewise.
@@ -88,6 +89,7 @@ def align(
         no_names: Read nothing into names and ids.
         no_attributes: Do not use attributes, other than names.
         min_precision: Accept as many links as keep their expected precision at this.
+        cardinality: With many-to-one, several left entities may share a right one.
         seed: The random seed.
         device: A torch device, such as cuda.
         max_memory: Refuse a run that is estimated to need more GB than this; by default, than the machine has.
@@ -121,6 +123,7 @@ def align(
         names=not no_names,
         attributes=not no_attributes,
         min_precision=min_precision,
+        cardinality=cardinality,
         split=split,
         protocol=protocol,
         seed=seed,
@@ -141,9 +144,9 @@ def export(folder: Path, file: Path, /) -> None:
         folder: A run folder.
         file: A new file. Its name says the format: .nt (owl:sameAs), .sssom.tsv (SSSOM) or .rdf (Alignment RDF/XML).
     """
-    result = geea_pyg.Alignment.load(folder)
-    result.export(file)
-    print(f"Wrote {len(result.links)} links to {file}.")
+    run = geea_pyg.Run.open(folder)
+    run.export(file)
+    print(f"Wrote {run.record['links']} links to {file}.")
 
 
 @app.command
@@ -155,10 +158,16 @@ def evaluate(folder: Path, /, *, gold: Path, json: Flag = False, options: Readin
         gold: True links, in any format that --links takes.
         json: Print JSON.
     """
-    metrics = geea_pyg.Alignment.load(folder).evaluate(gold, options)
-    print(
-        json_module.dumps(metrics) if json else "\n".join(f"{name:<10} {value:.3f}" for name, value in metrics.items())
-    )
+    metrics = geea_pyg.Run.open(folder).evaluate(gold, options)
+    if json:
+        print(json_module.dumps(metrics))
+        return
+    unjudged = metrics.pop("unjudged")
+    print(*(f"{name:<10} {value:.3f}" for name, value in metrics.items()), sep="\n")
+    if unjudged:
+        print(
+            f"{unjudged} links could not be judged and are not in the precision: the gold knows neither of their ends."
+        )
 
 
 @app.command
@@ -170,7 +179,22 @@ def explain(folder: Path, left_id: Id, right_id: Id | None = None, /) -> None:
         left_id: An entity of the left graph.
         right_id: An entity of the right graph; by default the likeliest partner.
     """
-    print(geea_pyg.Alignment.load(folder).explain(left_id, right_id))
+    try:
+        print(geea_pyg.Run.open(folder).explain(left_id, right_id))
+    except geea_pyg.run.NotStoredError:
+        print(geea_pyg.Alignment.load(folder).explain(left_id, right_id))
+
+
+@app.command
+def upgrade(folder: Path, /, *, out: Path) -> None:
+    """Write a run folder of an earlier format anew, with the same links, so that explain is quick.
+
+    Args:
+        folder: A run folder. It is left as it is.
+        out: A new or empty folder.
+    """
+    geea_pyg.io.check_output_folder(out)
+    _save(geea_pyg.Alignment.load(folder), out)
 
 
 @app.command

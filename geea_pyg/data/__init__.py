@@ -19,13 +19,13 @@ from geea_pyg.data.graph import (
     graph_identity,
     object_array,
 )
+from geea_pyg.data.helpers import helper_mask, vocabulary_mask
 from geea_pyg.data.hiding import Reduced, dangling_split, delete_entities, synthesis_split
 from geea_pyg.data.load import load_pair
 from geea_pyg.data.names import (
     Embedder,
     embed_names,
     entity_labels,
-    local_names,
     name_features,
     name_keys,
     ngram_features,
@@ -35,15 +35,19 @@ from geea_pyg.data.nx import from_networkx, to_networkx
 from geea_pyg.data.pair import Dangling, KGPair, Protocol, Split, check_links, complement, divide_links
 from geea_pyg.data.storage import pack_graph, unpack_graph
 from geea_pyg.data.tables import graph_from_tables, pair_from_tables
+from geea_pyg.data.task import EXCLUSIVE, Cardinality, Task
 from geea_pyg.data.text_model import SentenceEmbedder
+from geea_pyg.labels import local_names
 
 __all__ = [
     "ATTRIBUTE",
     "ATTRIBUTES",
     "ENTITY",
+    "EXCLUSIVE",
     "TRIPLES",
     "Answers",
     "Candidates",
+    "Cardinality",
     "Dangling",
     "Embedder",
     "KGPair",
@@ -51,6 +55,7 @@ __all__ = [
     "Reduced",
     "SentenceEmbedder",
     "Split",
+    "Task",
     "base_relation",
     "blank_mask",
     "build_graph",
@@ -71,6 +76,7 @@ __all__ = [
     "graph_counts",
     "graph_from_tables",
     "graph_identity",
+    "helper_mask",
     "is_inverse",
     "load_pair",
     "local_names",
@@ -86,4 +92,5 @@ __all__ = [
     "synthesis_split",
     "to_networkx",
     "unpack_graph",
+    "vocabulary_mask",
 ]

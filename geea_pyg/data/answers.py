@@ -10,7 +10,7 @@ from torch import Tensor
 
 @dataclass(frozen=True)
 class Answers:
-    """A person's review: the pairs ``[2, n]`` that are the same, which are one-to-one, and those that are not."""
+    """A person's review: the pairs ``[2, n]`` that are the same, and those that are not."""
 
     yes: Tensor
     no: Tensor

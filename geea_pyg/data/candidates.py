@@ -6,7 +6,7 @@ from typing import Self
 import torch
 from torch import Tensor
 
-from geea_pyg.ops import random_order
+from geea_pyg.ops import find, random_order
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,16 @@ class Candidates:
     left: Tensor
     right: Tensor
     score: Tensor
+
+    @classmethod
+    def of(cls, links: Tensor, score: float = 1.0) -> Self:
+        """The ``links`` ``[2, n]``, all with one ``score``."""
+        return cls(links[0], links[1], links.new_full((links.size(1),), score, dtype=torch.float))
+
+    def __add__(self, other: "Candidates") -> Self:
+        """These pairs and then the others."""
+        columns = zip((self.left, self.right, self.score), (other.left, other.right, other.score), strict=True)
+        return type(self)(*map(torch.cat, columns))
 
     def __len__(self) -> int:
         return len(self.left)
@@ -39,6 +49,16 @@ class Candidates:
     def among(self, links: Tensor) -> Tensor:
         """A mask of the pairs that are in ``links``."""
         return torch.isin(pair_key(self.left, self.right), pair_key(links[0], links[1]))
+
+    def scores_of(self, links: Tensor, default: float = 0.0) -> Tensor:
+        """The score of each of ``links``, or ``default`` for one that is not among the pairs."""
+        keys, order = pair_key(self.left, self.right).sort()
+        hit, place = find(keys, pair_key(links[0], links[1]))
+        return self.score.new_full((links.size(1),), default).index_copy_(0, hit, self.score[order[place]])
+
+    def sorted(self) -> Self:
+        """The pairs by left and then by right row."""
+        return self[pair_key(self.left, self.right).argsort()]
 
     def shuffled(self) -> Self:
         """The pairs in a fixed random order, for breaking ties."""

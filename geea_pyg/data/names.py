@@ -1,10 +1,7 @@
 """Readable names of entities, and features made from them."""
 
-import os
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from urllib.parse import unquote
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import polars as pl
@@ -16,30 +13,12 @@ from torch_geometric.data import HeteroData
 from geea_pyg.data.graph import ATTRIBUTE, ATTRIBUTES, ENTITY, blank_mask
 from geea_pyg.data.text import count_grams, fold, lexical_form, tf_idf, words
 from geea_pyg.errors import InputError
+from geea_pyg.labels import local_names
 
 # Any function from texts to one vector each.
 Embedder = Callable[[list[str]], Tensor | np.ndarray]
 
-_HOST = re.compile(r"\w+://[^/]*/")
 _NAME_KEYS = ("label", "preflabel", "name", "title")
-
-
-def local_names(ids: Iterable[object]) -> list[str]:
-    """URIs without their namespace; other ids as they are.
-
-    The namespace is the folder that all URIs of one host share, so ``.../resource/AC/DC`` gives ``AC/DC``.
-    """
-    names = [str(item) for item in ids]
-    by_host: dict[str, dict[int, str]] = defaultdict(dict)
-    for row, name in enumerate(names):
-        uri = name.removeprefix("<").removesuffix(">")
-        if host := _HOST.match(uri):
-            by_host[host.group()][row] = uri
-    for uris in by_host.values():
-        start = os.path.commonprefix(list(uris.values())).rfind("/") + 1  # noqa: RUF071
-        for row, uri in uris.items():
-            names[row] = unquote(uri[start:].rpartition("#")[2]).replace("_", " ") or uri
-    return names
 
 
 def name_keys(graph: HeteroData) -> np.ndarray:

@@ -20,6 +20,12 @@ def lexical_form(literal: object) -> str:
     return tagged[1] if text[:1] == '"' and (tagged := _TAGGED.fullmatch(text)) else text
 
 
+def lexical_forms(literals: Sequence[object] | np.ndarray) -> pl.Series:
+    """:func:`lexical_form` of a whole column."""
+    texts = pl.Series(list(map(str, literals)), dtype=pl.String)
+    return texts.str.replace(f"(?s)^{_TAGGED.pattern}$", "$1")
+
+
 def fold(texts: Sequence[str]) -> pl.Series:
     """The start of each text, in lower case and without accents."""
     plain = pl.Series([html.unescape(text) if "&" in text else text for text in texts], dtype=pl.String)

@@ -2,28 +2,31 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from geea_pyg.data import Candidates, Dangling
 from geea_pyg.ops import segment_sum
+from geea_pyg.run.metrics import can_be_judged, precision_and_recall
+from geea_pyg.run.stored import Pairs
+
+
+def as_pairs(candidates: Candidates) -> Pairs:
+    return Pairs.of(candidates.links.cpu(), candidates.score.detach().cpu().double())
+
+
+def _known(gold: Tensor, dangling: Dangling) -> tuple[Pairs, list[np.ndarray]]:
+    return Pairs.of(gold.cpu()), [rows.cpu().numpy() for rows in dangling or ()]
 
 
 def _judged(links: Candidates, gold: Tensor, dangling: Dangling) -> Candidates:
-    """Gold is rarely complete, so a link counts only if the truth about one of its ends is known."""
-    left, right = gold if dangling is None else (torch.cat([gold[s], dangling[s]]) for s in (0, 1))
-    return links[torch.isin(links.left, left) | torch.isin(links.right, right)]
+    return links[torch.from_numpy(can_be_judged(as_pairs(links), *_known(gold, dangling))).to(links.left.device)]
 
 
 def link_metrics(links: Candidates, gold: Tensor, dangling: Dangling = None) -> dict[str, float]:
     """Precision, recall and F1, over the links with an end that is in ``gold`` or known to be dangling."""
-    judged = _judged(links, gold, dangling)
-    correct = int(judged.among(gold).sum())
-    return {
-        "precision": correct / max(len(judged), 1),
-        "recall": correct / max(gold.size(1), 1),
-        "f1": 2 * correct / max(len(judged) + gold.size(1), 1),
-    }
+    return precision_and_recall(as_pairs(links), *_known(gold, dangling))
 
 
 def precision_curves(links: Candidates, gold: Tensor, dangling: Dangling = None) -> dict[str, list[float]]:

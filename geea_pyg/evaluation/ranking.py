@@ -11,9 +11,10 @@ import torch
 from torch import Tensor
 
 from geea_pyg.data import Candidates
-from geea_pyg.ops import Metric, csls, find, hubness, segment_max, segment_sum, similarity_blocks
-
-KS = (1, 10)
+from geea_pyg.evaluation.links import as_pairs
+from geea_pyg.ops import Metric, csls, find, hubness, segment_max, similarity_blocks
+from geea_pyg.run.metrics import KS, ranking_metrics, summarise_ranks
+from geea_pyg.run.stored import Pairs
 
 
 @torch.no_grad()
@@ -50,30 +51,9 @@ def embedding_metrics(
         above.append((block > best).sum(1).where(best[:, 0] > -math.inf, -1))
         tied.append((block == best).sum(1))
         start += len(block)
-    return _summarise(torch.cat(above), torch.cat(tied), ks)
+    return summarise_ranks(torch.cat(above).cpu().numpy(), torch.cat(tied).cpu().numpy(), ks)
 
 
 def candidate_metrics(candidates: Candidates, links: Tensor, ks: Sequence[int] = KS) -> dict[str, float]:
     """The same metrics for candidate lists. A true pair that is not listed is a miss."""
-    if candidates.score.isnan().any():
-        raise ValueError("the scores hold NaN; check the model that made them")
-    sources = links[0].unique()
-    listed, row = find(sources, candidates.left.contiguous())
-    candidates = candidates[listed]
-    true = candidates.among(links)
-    best = segment_max(candidates.score[true], row[true], len(sources), -math.inf)
-    above = segment_sum((candidates.score > best[row]).long(), row, len(sources))
-    tied = segment_sum(((candidates.score == best[row]) & ~true).long(), row, len(sources))
-    return _summarise(above.where(best > -math.inf, -1), tied, ks)
-
-
-def _summarise(above: Tensor, tied: Tensor, ks: Sequence[int]) -> dict[str, float]:
-    """Metrics from the number of wrong candidates above (-1 for a miss) and level with each true one."""
-    if len(above) == 0:
-        raise ValueError("there are no links to evaluate on")
-    found = above >= 0
-    before, span = above[found].cpu().double(), tied[found].cpu().double() + 1
-    totals = {f"hits@{k}": ((k - before) / span).clamp(0, 1) for k in ks}
-    # The digamma difference is the sum of 1 / rank over the ranks that the tie spans.
-    totals["mrr"] = (torch.digamma(before + span + 1) - torch.digamma(before + 1)) / span
-    return {name: round(float(total.sum()) / len(above), 12) for name, total in totals.items()}
+    return ranking_metrics(as_pairs(candidates), Pairs.of(links.cpu()), ks)

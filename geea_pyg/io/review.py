@@ -10,11 +10,11 @@ from geea_pyg.io.spreadsheet import write_table
 from geea_pyg.io.table import read_table
 from geea_pyg.options import ReadOptions
 
-_COLUMNS = ("answer", "left_label", "right_label", "probability", "evidence", "left", "right")
+_COLUMNS = ("answer", "left_label", "right_label", "probability", "evidence", "left", "right", "asked_as")
 _YES, _NO, _OPEN = {"yes", "y", "true", "1"}, {"no", "n", "false", "0"}, {"", "?", "maybe", "unsure", "skip"}
 _BREAKS = re.compile(r"[\t\r\n]+")
 
-Question = tuple[str, str, str, float, str, object, object]
+Question = tuple[str, str, str, float, str, object, object, str]
 
 
 def write_review(path: Path, questions: Iterable[Question]) -> None:
@@ -24,7 +24,7 @@ def write_review(path: Path, questions: Iterable[Question]) -> None:
         # A spreadsheet may split at semicolons and commas too, which must not start a formula either.
         return re.sub(r"(?<=[;,])(?=\s*[=+\-@])", "'", _BREAKS.sub(" ", text))
 
-    rows = ((a, prose(x), prose(y), round(p, 3), prose(why), i, j) for a, x, y, p, why, i, j in questions)
+    rows = ((a, prose(x), prose(y), round(p, 3), prose(why), *rest) for a, x, y, p, why, *rest in questions)
     write_table(path, _COLUMNS, rows, for_editing=True)
 
 
@@ -51,11 +51,4 @@ def read_answers(
                     raise table.error(number, "this pair is answered both yes and no; keep one answer")
         notes.append(f"{path.name}: {sum(own.values())} pairs marked yes, {len(own) - sum(own.values())} no")
         marks |= own
-    for side, name in enumerate(("left", "right")):
-        partners: dict[int, tuple[int, int]] = {}
-        for link in (link for link, yes in marks.items() if yes):
-            if partners.setdefault(link[side], link) != link:
-                entity = next(entity for entity, row in indices[side].items() if row == link[side])
-                message = f"the {name} entity {entity!r} has two pairs marked yes, but links are one-to-one; keep one"
-                raise InputError(message, paths[-1])
     return marks

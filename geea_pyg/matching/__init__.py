@@ -1,38 +1,60 @@
-"""From embeddings and graphs to links: candidates, assignment, the pair refiner and its calibration."""
+"""From graphs and evidence to links: the matcher with its channels and constraints, and plain assignment."""
 
 from geea_pyg.matching.assignment import greedy_assignment, optimal_assignment, stable_assignment
 from geea_pyg.matching.balance import propagate_beliefs, sinkhorn
-from geea_pyg.matching.calibration import MIN_SEEDS_TO_ESTIMATE, estimate_quality, select_links
-from geea_pyg.matching.effort import LARGE
-from geea_pyg.matching.evidence import AttributeCorrespondence, Correspondence, Explanation
-from geea_pyg.matching.explanation import Explainer
+from geea_pyg.matching.channels import (
+    BoundChannel,
+    Channel,
+    Difference,
+    DiffusionChannel,
+    EmbeddingChannel,
+    Features,
+    KnownLinks,
+    NeighbourChannel,
+    ProfileChannel,
+    ValueChannel,
+    default_channels,
+)
+from geea_pyg.matching.channels.defaults import structure_channels
+from geea_pyg.matching.channels.neighbours import PairRefiner
+from geea_pyg.matching.config import MatcherConfig
+from geea_pyg.matching.constraints import Constraint, ManyToOne, OneToOne, select_links
+from geea_pyg.matching.matcher import Matcher
+from geea_pyg.matching.prediction import Prediction
 from geea_pyg.matching.questions import choose_questions
-from geea_pyg.matching.refinement import Refinement, SeedRoles, assign_roles, guess_links, refine_pairs
-from geea_pyg.matching.refiner import PairRefiner
+from geea_pyg.matching.roles import SeedRoles, assign_roles
 from geea_pyg.matching.search import csls_scores, fine_grained_scores, nearest_candidates
 
 __all__ = [
-    "LARGE",
-    "MIN_SEEDS_TO_ESTIMATE",
-    "AttributeCorrespondence",
-    "Correspondence",
-    "Explainer",
-    "Explanation",
+    "BoundChannel",
+    "Channel",
+    "Constraint",
+    "Difference",
+    "DiffusionChannel",
+    "EmbeddingChannel",
+    "Features",
+    "KnownLinks",
+    "ManyToOne",
+    "Matcher",
+    "MatcherConfig",
+    "NeighbourChannel",
+    "OneToOne",
     "PairRefiner",
-    "Refinement",
+    "Prediction",
+    "ProfileChannel",
     "SeedRoles",
+    "ValueChannel",
     "assign_roles",
     "choose_questions",
     "csls_scores",
-    "estimate_quality",
+    "default_channels",
     "fine_grained_scores",
     "greedy_assignment",
-    "guess_links",
     "nearest_candidates",
     "optimal_assignment",
     "propagate_beliefs",
-    "refine_pairs",
     "select_links",
     "sinkhorn",
     "stable_assignment",
+    "structure_channels",
 ]

@@ -37,18 +37,31 @@ def propagate_beliefs(candidates: Candidates, iterations: int = 12) -> Balance:
 
     It is exact where the candidates form no cycle, whereas Sinkhorn understates even a pair with no rival.
     """
+    odds, (left_size, right_size) = _odds(candidates), candidates.sizes
+    left_free, right_free = _chance_free(odds, candidates.left, left_size), torch.ones_like(odds)
+    for _ in range(iterations):
+        right_free = _chance_free(odds * left_free, candidates.right, right_size)
+        left_free = _chance_free(odds * right_free, candidates.left, left_size)
+    return _balance(odds, left_free, right_free)
+
+
+def choose_one(candidates: Candidates, side: int) -> Balance:
+    """Each entity of one ``side`` picks one candidate or none, whatever the others pick. This is exact."""
+    odds = _odds(candidates)
+    own, other = _chance_free(odds, candidates.links[side], candidates.sizes[side]), torch.ones_like(odds)
+    return _balance(odds, *((other, own) if side else (own, other)))
+
+
+def _odds(candidates: Candidates) -> Tensor:
     score = candidates.score.double()
     # Squeezed, not clipped, so that the order among very strong pairs survives.
-    odds = torch.where(score > 0, _MAX_SCORE * torch.tanh(score / _MAX_SCORE), score).exp()
-    left_size, right_size = candidates.sizes
+    return torch.where(score > 0, _MAX_SCORE * torch.tanh(score / _MAX_SCORE), score).exp()
 
-    def chance_free(claim: Tensor, entity: Tensor, size: int) -> Tensor:
-        others = segment_sum(claim, entity, size).index_select(0, entity).sub_(claim)
-        return others.clamp_(min=0).add_(1).reciprocal_()
 
-    left_free = chance_free(odds, candidates.left, left_size)
-    right_free = torch.ones_like(odds)
-    for _ in range(iterations):
-        right_free = chance_free(odds * left_free, candidates.right, right_size)
-        left_free = chance_free(odds * right_free, candidates.left, left_size)
+def _chance_free(claim: Tensor, entity: Tensor, size: int) -> Tensor:
+    others = segment_sum(claim, entity, size).index_select(0, entity).sub_(claim)
+    return others.clamp_(min=0).add_(1).reciprocal_()
+
+
+def _balance(odds: Tensor, left_free: Tensor, right_free: Tensor) -> Balance:
     return Balance((odds * left_free * right_free).log().float(), (left_free.log().float(), right_free.log().float()))

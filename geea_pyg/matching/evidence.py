@@ -1,115 +1,96 @@
-"""The evidence on a pair, in the user's own labels."""
+"""All channels' features of a round's candidates, in one table."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import NamedTuple
 
-_SHOWN = 8
-Triple = tuple[str, str, str]
+import torch
+from torch import Tensor
+
+from geea_pyg.data import Candidates, pair_key
+from geea_pyg.errors import InputError
+from geea_pyg.matching.channels.base import BoundChannel
+from geea_pyg.matching.executor import share
+from geea_pyg.ops import find
+
+_PAIRS_PER_CHUNK = 1 << 19
 
 
-class Entity(NamedTuple):
-    id: object
-    label: str
+class Evidence(NamedTuple):
+    """Per candidate: the ``features`` ``[n, f]`` that ``names`` names, and the log-odds before any learning."""
 
-    def __str__(self) -> str:
-        return self.label if self.label == str(self.id) else f"{self.label} [{self.id}]"
+    names: tuple[str, ...]
+    features: Tensor
+    prior: Tensor
 
-
-class Agreement(NamedTuple):
-    """Two triples whose other ends are aligned with probability ``belief``; ``weight`` is in log-odds."""
-
-    left: Triple
-    right: Triple
-    belief: float
-    weight: float
+    def only(self, rows: Tensor) -> "Evidence":
+        return Evidence(self.names, self.features[rows], self.prior[rows])
 
 
-class Absence(NamedTuple):
-    """A triple on one ``side`` with no twin, although one is ``expected`` with this probability."""
+class EvidenceTable:
+    """Gathers evidence in chunks and in half precision. What ignores the beliefs is carried over from the last call."""
 
-    side: str
-    triple: Triple
-    expected: float
+    def __init__(self, channels: Mapping[str, BoundChannel], base_log_odds: float) -> None:
+        self._base = base_log_odds
+        self._fixed = {name: channel for name, channel in channels.items() if not channel.follows_beliefs}
+        self._moving = {name: channel for name, channel in channels.items() if channel.follows_beliefs}
+        self._last: tuple[Tensor, Evidence] | None = None
 
+    def __call__(self, pairs: Candidates) -> Evidence:
+        parts = [_gather(self._moving, pairs)] if self._moving else []
+        if not (self._moving or self._fixed):
+            return Evidence((), pairs.score.new_zeros(len(pairs), 0), torch.full_like(pairs.score, self._base))
+        parts += [self._carried_over(pairs)] if self._fixed else []
+        features = torch.cat([part.features for part in parts], dim=1) if len(parts) > 1 else parts[0].features
+        prior = torch.stack([part.prior for part in parts]).sum(0) + self._base
+        return Evidence(tuple(name for part in parts for name in part.names), features, prior)
 
-class ValuePair(NamedTuple):
-    """A (key, value) of each entity, and how ``alike`` the values are, from 0 to 1."""
+    def forget(self) -> None:
+        self._last = None
 
-    left: tuple[str, str]
-    right: tuple[str, str]
-    alike: float
-
-    def __str__(self) -> str:
-        return "{}: {}  |  {}: {}".format(*self.left, *self.right)
-
-
-class Rival(NamedTuple):
-    left: Entity
-    right: Entity
-    probability: float
-
-
-class Correspondence(NamedTuple):
-    """A left relation that reappears as a right one: how often, and in what share of each one's chances."""
-
-    left: object
-    right: object
-    inverse: bool
-    matches: float
-    left_share: float
-    right_share: float
-
-
-class AttributeCorrespondence(NamedTuple):
-    """Among sampled links with both keys: their number, and the shares of equal and of alike values beyond chance."""
-
-    left: str
-    right: str
-    links: int
-    equal: float
-    alike: float
+    def _carried_over(self, pairs: Candidates) -> Evidence:
+        key = pair_key(pairs.left, pairs.right)
+        if self._last is None:
+            whole = _gather(self._fixed, pairs)
+        else:
+            (hit, place), last = find(self._last[0], key), self._last[1]
+            missing = torch.ones_like(key, dtype=torch.bool).index_fill_(0, hit, False).nonzero()[:, 0]
+            whole = Evidence(
+                last.names, last.features.new_empty(len(key), len(last.names)), last.prior.new_empty(len(key))
+            )
+            whole.features[hit], whole.prior[hit] = last.features[place], last.prior[place]
+            if len(missing):
+                _, whole.features[missing], whole.prior[missing] = _gather(self._fixed, pairs[missing])
+        self._last = key, whole
+        return whole
 
 
-@dataclass(frozen=True)
-class Explanation:
-    """The evidence on one pair. Print it to read it.
+def _gather(channels: Mapping[str, BoundChannel], pairs: Candidates) -> Evidence:
+    names: list[str] = []
 
-    ``status`` is ``seed``, ``accepted``, ``not accepted`` or ``never a candidate``. ``channels`` holds cosines.
-    ``runner_up`` is the likeliest other pair that wants either entity.
-    """
+    def work(part: slice) -> tuple[Tensor, Tensor]:
+        own, table = pairs[part], pairs.score.new_empty(0)
+        prior = pairs.score.new_zeros(len(own))
+        for start in range(0, max(len(own), 1), _PAIRS_PER_CHUNK):
+            rows = slice(start, start + _PAIRS_PER_CHUNK)
+            columns: dict[str, Tensor] = {}
+            for name, channel in channels.items():
+                found = channel.features(own[rows])
+                _check(name, [*found.columns.values(), found.prior], len(prior[rows]))
+                columns |= {f"{name}/{feature}": column.float() for feature, column in found.columns.items()}
+                prior[rows] += found.prior
+            if not start:
+                names[:], table = columns, prior.new_empty(len(own), len(columns), dtype=torch.half)
+            if columns:
+                table[rows] = torch.stack(list(columns.values())).clamp_(-1e4, 1e4).T
+        return table, prior
 
-    left: Entity
-    right: Entity
-    probability: float
-    status: str
-    support: list[Agreement]
-    against: list[Absence]
-    channels: dict[str, float]
-    runner_up: Rival | None
-    values_for: list[ValuePair]
-    values_against: list[ValuePair]
+    features, prior = share(work, len(pairs))
+    return Evidence(tuple(names), features, prior)
 
-    def reasons(self) -> tuple[list[str], list[str]]:
-        """What speaks for the pair and what against it, a line each."""
 
-        def triple(parts: Triple) -> str:
-            return "{} --{}--> {}".format(*parts)
-
-        support = [f"{'same' if v.alike > 0.999 else f'{v.alike:.0%} alike'}  {v}" for v in self.values_for]
-        support += [f"+{a.weight:.1f}  {triple(a.left)}  |  {triple(a.right)}" for a in self.support]
-        against = [f"differ  {value}" for value in self.values_against]
-        against += [f"only {a.side}: {triple(a.triple)} (a twin is {a.expected:.0%} likely)" for a in self.against]
-        return support, against
-
-    def __str__(self) -> str:
-        def section(title: str, lines: list[str]) -> list[str]:
-            more = [f"and {len(lines) - _SHOWN} more"] if len(lines) > _SHOWN else []
-            return [f"{title}:", *(f"  {line}" for line in lines[:_SHOWN] + more or ["nothing"])]
-
-        lines = [f"{self.left} = {self.right}", f"Probability {self.probability:.3f} ({self.status})"]
-        support, against = self.reasons()
-        lines += section("For", support) + section("Against", against)
-        lines += [f"Similarity of {name}: {value:.2f}" for name, value in self.channels.items()]
-        rival = self.runner_up
-        lines.append(f"Runner-up: {rival.left} = {rival.right}, {rival.probability:.3f}" if rival else "No runner-up")
-        return "\n".join(lines)
+def _check(name: str, columns: list[Tensor], count: int) -> None:
+    if (
+        any(column.shape != (count,) for column in columns)
+        or not torch.stack([x.sum() for x in columns]).isfinite().all()
+    ):
+        raise InputError(f"the channel {name!r} must give one finite number per pair, in each feature and the prior")

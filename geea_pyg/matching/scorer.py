@@ -1,94 +1,144 @@
-"""The small network that turns evidence into log-odds, fitted on seeds that are not anchors."""
+"""What turns evidence into log-odds, and the scorer that learns it from held-out seeds."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
-from torch.nn import Linear, Module, Sequential, SiLU
 
-from geea_pyg.data import Candidates
+from geea_pyg.errors import InputError
 from geea_pyg.matching.balance import Balance
-from geea_pyg.ops import find, segment_logsumexp
+from geea_pyg.matching.calibration import estimate_dangling, sureness
+from geea_pyg.matching.config import MatcherConfig
+from geea_pyg.matching.evidence import Evidence
+from geea_pyg.matching.rounds import Round
+from geea_pyg.ops import LinearPlusMLP, find, segment_logsumexp
 
-_HIDDEN = 32
-# More seeds bear more steps. Links drawn from the beliefs do not.
+_HIDDEN, _GAIN = 32, 2.0
 _LEAST_STEPS, _MOST_STEPS, _SEEDS_PER_STEP = 15, 40, 60
-_LEARNING_RATE = 7e-3
-# With fewer seeds than this the network moves less far from the prior.
-_FULL_TRUST_SEEDS = 40
-# Low, because many entities without a link only wait for theirs to be found.
-_LONELY_WEIGHT = 0.3
 
 
-class Evidence(NamedTuple):
-    """Per candidate pair: ``features`` ``[n, f]`` in half precision, and the log-odds that fixed formulas give it."""
+class Scorer(ABC):
+    """A learned correction to the prior log-odds. Until it is fitted there is none.
 
-    features: Tensor
-    prior: Tensor
+    Attributes:
+        names: the features that it was fitted on.
+        keeps_rivals: whether it needs the losing candidates of settled entities too.
+    """
+
+    keeps_rivals = False
+
+    def __init__(self, config: MatcherConfig) -> None:
+        self.config = config
+        self.names: tuple[str, ...] | None = None
+
+    def __call__(self, evidence: Evidence) -> Tensor:
+        if self.names is None:
+            return evidence.prior
+        if odd := set(self.names) ^ set(evidence.names):
+            raise InputError(f"the channels give other features than this matcher was fitted on, such as {min(odd)!r}")
+        return evidence.prior + torch.cat([self.correction(block) for block in evidence.features.split(1 << 14)])
+
+    @abstractmethod
+    def correction(self, features: Tensor) -> Tensor: ...
+
+    @abstractmethod
+    def fit(self, round: Round) -> None: ...
+
+    @abstractmethod
+    def state_dict(self) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def load_state_dict(self, state: Mapping[str, Any]) -> None: ...
 
 
-class PairScorer(Module):
-    """A learned correction to the prior log-odds. It starts at zero, so it is safe with few seeds or none."""
+class _Choices(NamedTuple):
+    """One side's fitting entities: their wrong and their true candidates as (row, chooser, log chance of being free).
 
-    def __init__(self, example: Evidence) -> None:
-        super().__init__()
-        features = example.features[:: 1 + len(example.prior) // 1_000_000].float()
-        self.mean = features.mean(0).nan_to_num()
-        self.scale = (features - self.mean).square().mean(0).nan_to_num().sqrt() + 0.2
-        width, device = features.size(1), features.device
-        self.direct, last = Linear(width, 1, device=device), Linear(_HIDDEN, 1, bias=False, device=device)
-        hidden = Linear(width, _HIDDEN, device=device), Linear(_HIDDEN, _HIDDEN, device=device)
-        self.deep = Sequential(hidden[0], SiLU(), hidden[1], SiLU(), last)
-        for parameter in (*self.direct.parameters(), last.weight):
+    ``share`` is the dangling share among the likes of each, and ``hidden`` the weight of its choosing no match.
+    """
+
+    wrong: tuple[Tensor, Tensor, Tensor]
+    true: tuple[Tensor, Tensor, Tensor]
+    hidden: Tensor
+    share: Tensor
+
+    def loss(self, score: Tensor) -> Tensor:
+        (row, chooser, free), (true_row, true_chooser, true_free) = self.wrong, self.true
+        rest = F.softplus(segment_logsumexp(score.index_select(0, row) + free, chooser, len(self.hidden)))
+        miss = F.softplus(rest.index_select(0, true_chooser) - score.index_select(0, true_row) - true_free)
+        return (1 - self.share[true_chooser]) @ miss + self.hidden @ rest
+
+
+class PairScorer(Scorer):
+    """A small network, fitted on seeds that are no anchors.
+
+    Each end of such a seed chooses between its candidates, discounted by how free they are, and no match. It does so
+    once as it is, and once with its counterpart hidden, weighted by the dangling share.
+    """
+
+    _optimizer: torch.optim.Optimizer
+
+    def correction(self, features: Tensor) -> Tensor:
+        return self._network.to(features.device).log_odds(features)
+
+    def fit(self, round: Round) -> None:
+        links, config = round.given.fitting, self.config
+        if not (links.size(1) and len(round.pairs) and round.evidence.names):
+            return
+        if self.names is None:
+            self._start(round.evidence)
+        if links.size(1) > config.most_fitting_seeds:
+            links = links[:, torch.randperm(links.size(1), device=links.device)[: config.most_fitting_seeds]]
+        pace = max(0.8 ** (round.number + 0.5), 0.3) * min(links.size(1) / config.full_trust_seeds, 1)
+        self._optimizer.param_groups[0]["lr"] = config.learning_rate * pace
+        for _ in range(1 if round.number else 2):
+            self._train(round, round.balance(self(round.evidence)), links)
+
+    def _start(self, evidence: Evidence) -> None:
+        features = evidence.features[:: 1 + len(evidence.prior) // 1_000_000].float()
+        self.names, self._network = evidence.names, LinearPlusMLP(features.size(1), _HIDDEN, _GAIN, features.device)
+        self._network.mean, self._network.spread = features.mean(0), features.std(0, correction=0) + 0.2
+        for parameter in self._network.direct.parameters():
             torch.nn.init.zeros_(parameter)
-        self._optimizer = torch.optim.AdamW(self.parameters(), weight_decay=0.05, fused=True)
+        self._optimizer = torch.optim.AdamW(self._network.parameters(), weight_decay=0.05, fused=True)
 
-    def forward(self, evidence: Evidence) -> Tensor:
-        blocks = ((block.float() - self.mean) / self.scale for block in evidence.features.split(1 << 14))
-        return evidence.prior + torch.cat([self.direct(x) + 2 * self.deep(x) for x in blocks])[:, 0]
-
-    @torch.enable_grad()
-    def fit(
-        self,
-        evidence: Evidence,
-        pairs: Candidates,
-        balance: Balance,
-        held: Tensor,
-        dangling: Sequence[Tensor],
-        pace: float,
-        lonely: tuple[Tensor, Tensor] | None = None,
-    ) -> None:
-        """A few steps on the one-to-one links ``held``; more would learn them by heart.
-
-        Each end chooses between its candidates, discounted by how free they are, and no match. It does so
-        once as it is, and once with its counterpart hidden, weighted by its own ``dangling`` share.
-        ``pace`` scales the learning rate. The ``lonely`` left and right entities choose no match.
-        """
-        choosers = [torch.cat([ends, lonely[side]]) if lonely else ends for side, ends in enumerate(held)]
-        near = torch.isin(pairs.left, choosers[0]) | torch.isin(pairs.right, choosers[1])
-        evidence, pairs = Evidence(evidence.features[near].float(), evidence.prior[near]), pairs[near]
-        true, count = pairs.among(held), held.size(1)
-        choices = []
-        for side, shares in enumerate(dangling):
-            ends, order = choosers[side].sort()
+    def _train(self, round: Round, balance: Balance, links: Tensor) -> None:
+        """A few steps; more would learn the links by heart."""
+        pairs, sides = round.pairs, round.constraint.choosers
+        found = pairs.with_score(balance.log_odds.sigmoid())
+        sure = {side: sureness(found, side, len(round.degrees[side])) for side in sides}
+        # This errs low while little is known, which is what lets beliefs spread from very few seeds.
+        dangling = estimate_dangling(sure, None, links, round.pools, round.degrees)
+        near = torch.stack([torch.isin(pairs.links[side], links[side]) for side in sides]).any(0)
+        evidence, pairs = round.evidence.only(near), pairs[near]
+        evidence, true, choices = evidence._replace(features=evidence.features.float()), pairs.among(links), []
+        for side in sides:
+            ends = links[side].sort().values
             row, chooser = find(ends, pairs.links[side])
-            free, is_true, share = balance.free[1 - side][near][row], true[row], shares[ends]
+            free, is_true = balance.free[1 - side][near][row], true[row]
+            share = dangling[side].of(round.degrees[side][ends]).float().clamp(0.02, 0.98)
             # An end whose counterpart is no candidate should choose no match in both cases.
             hidden = torch.ones_like(share).index_copy_(0, chooser[is_true], share[chooser[is_true]])
-            hidden = hidden.where(order < count, _LONELY_WEIGHT * (1 - share) * share)
-            answer = row[is_true], chooser[is_true], free[is_true].clamp(min=-6)
-            choices.append(((row[~is_true], chooser[~is_true], free[~is_true]), answer, hidden, share))
-        rate = _LEARNING_RATE * pace * min(count / _FULL_TRUST_SEEDS, 1)
-        self._optimizer.param_groups[0]["lr"] = rate
-        steps = _LEAST_STEPS if lonely else min(max(count // _SEEDS_PER_STEP, _LEAST_STEPS), _MOST_STEPS)
-        for _ in range(steps):
-            score, losses = self(evidence), []
-            for (row, chooser, free), (true_row, true_chooser, true_free), hidden, share in choices:
-                rest = F.softplus(segment_logsumexp(score.index_select(0, row) + free, chooser, len(hidden)))
-                miss = F.softplus(rest.index_select(0, true_chooser) - score.index_select(0, true_row) - true_free)
-                losses.append((1 - share[true_chooser]) @ miss + hidden @ rest)
-            self._optimizer.zero_grad()
-            (torch.stack(losses).sum() / count).backward()
-            self._optimizer.step()
+            wrong = row[~is_true], chooser[~is_true], free[~is_true]
+            choices.append(
+                _Choices(wrong, (row[is_true], chooser[is_true], free[is_true].clamp(min=-6)), hidden, share)
+            )
+        with torch.enable_grad():
+            for _ in range(min(max(links.size(1) // _SEEDS_PER_STEP, _LEAST_STEPS), _MOST_STEPS)):
+                score = self(evidence)
+                self._optimizer.zero_grad()
+                (torch.stack([side.loss(score) for side in choices]).sum() / links.size(1)).backward()
+                self._optimizer.step()
+
+    def state_dict(self) -> dict[str, Any]:
+        weights = {} if self.names is None else {name: x.clone() for name, x in self._network.state_dict().items()}
+        return {"names": self.names} | weights
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        if state["names"] is not None:
+            self.names = tuple(state["names"])
+            self._network = LinearPlusMLP(len(self.names), _HIDDEN, _GAIN, state["mean"].device)
+            self._network.load_state_dict({name: x for name, x in state.items() if name != "names"})

@@ -7,12 +7,11 @@ import torch
 from torch import Tensor
 
 from geea_pyg.data import Candidates, pair_key, split_key
+from geea_pyg.matching.executor import share
 from geea_pyg.ops import (
     Metric,
     clustered_top_k,
     csls,
-    gathered,
-    own_share,
     segment_logsumexp,
     segment_rank,
     segment_sum,
@@ -48,8 +47,8 @@ def close_candidates(left: Tensor, right: Tensor, pools: tuple[Tensor, Tensor], 
 
 
 def _both_ways(left: Tensor, right: Tensor, rows: Tensor, columns: Tensor, search: _Search) -> Candidates:
-    forward, best_right = map(gathered, search(left[rows[own_share(len(rows))]], right[columns]))
-    backward, best_left = map(gathered, search(right[columns[own_share(len(columns))]], left[rows]))
+    forward, best_right = share(lambda part: search(left[rows[part]], right[columns]), len(rows))
+    backward, best_left = share(lambda part: search(right[columns[part]], left[rows]), len(columns))
     keys = pair_key(rows.unsqueeze(1), columns[best_right]), pair_key(rows[best_left], columns.unsqueeze(1))
     key, slot = torch.cat([part.flatten() for part in keys]).unique(return_inverse=True)
     score = torch.cat([forward.flatten(), backward.flatten()])

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from geea_pyg.data import ATTRIBUTE, ENTITY, Candidates, KGPair, base_relation, entity_labels, is_inverse, local_names
 from geea_pyg.io import RDF, iri, new_folder, write_ntriples, write_table
-from geea_pyg.pipeline.result import SIDES
+from geea_pyg.run import SIDES
 from geea_pyg.synthesis import Draft
 
 _OURS = "urn:geea:"

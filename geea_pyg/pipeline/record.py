@@ -1,69 +1,132 @@
-"""What ``run.json`` says about a refinement: what may be claimed for it, and in plain words what may not."""
+"""What ``run.json`` says about a prediction: what may be claimed for it, and in plain words what may not."""
 
 from importlib.metadata import version
 from typing import Any
 
-from torch import Tensor
+import polars as pl
+import torch
 
 from geea_pyg import __version__
-from geea_pyg.data import Candidates, Split
+from geea_pyg.data import Candidates, Split, Task, entity_labels, local_names, own_names
+from geea_pyg.data.graph import ENTITY
+from geea_pyg.data.text import fold, words
 from geea_pyg.evaluation import precision_curves, reliability, weighted_reliability
-from geea_pyg.matching import MIN_SEEDS_TO_ESTIMATE, Refinement, estimate_quality, greedy_assignment
+from geea_pyg.matching import Matcher, Prediction
+from geea_pyg.matching.calibration.quality import audited_precision, look_harder, quality_from_seeds, quality_from_trial
+from geea_pyg.matching.constraints import constraint_named
+from geea_pyg.matching.questions import audit_so_far
+from geea_pyg.matching.view import views_of
+from geea_pyg.run.record import Audit, Baseline, Estimates, LookAlikes
 
 _WORTH_PLOTTING = 0.05
+_SEEDS_TO_ESTIMATE, _LEAST_AUDIT, _MOST_PATTERNS = 240, 10, 20
+_AUDIT = "The questions in review.tsv that are marked audit measure it."
 
 
 def versions() -> dict[str, str]:
-    return {"geea_pyg": __version__} | {
-        name: version(name) for name in ("torch", "torch-geometric", "numpy", "scipy", "polars")
-    }
+    libraries = "torch", "torch-geometric", "numpy", "scipy", "polars"
+    return {"geea_pyg": __version__} | {name: version(name) for name in libraries}
 
 
-def describe_refinement(refinement: Refinement, accepted: Candidates, pools: tuple[Tensor, Tensor]) -> dict[str, Any]:
-    roles = refinement.roles
-    total, trials = roles.seeds.size(1), roles.trial.size(1)
-    estimates: dict[str, Any] = {"precision": None, "recall": None, "dangling_share": None}
-    messages = []
-    if not refinement.has_signal:
-        messages.append(
-            f"No links were accepted: only {refinement.recovered} of {trials} held-out seeds were found again, which "
-            "is no better than guessing. The graphs may be unrelated, or the seeds wrong or too few."
-        )
-    elif total == 0:
-        messages.append("There were no seeds, so these probabilities are unvalidated, and no precision is claimed.")
-    elif trials < MIN_SEEDS_TO_ESTIMATE:
-        messages.append(
-            f"Too few seeds to validate the probabilities or to estimate precision and recall: there are {total}, "
-            "and it takes about 240."
-        )
-    elif len(accepted) and refinement.trial and refinement.dangling:
-        quality = estimate_quality(refinement.trial, accepted, pools, refinement.dangling)
-        estimates |= {name: interval._asdict() for name, interval in quality.items()}
-        estimates["dangling_share"] = {
-            "left": round(refinement.dangling.overall[0], 3),
-            "right": round(refinement.dangling.overall[1], 3),
-        }
-    if refinement.has_signal and not len(accepted):
-        messages.append(
+def estimate(matcher: Matcher, task: Task, prediction: Prediction) -> tuple[Estimates, list[str]]:
+    """The estimates, and why any is withheld."""
+    links, validation, total = prediction.links, matcher.validation, task.same.size(1)
+    estimates = Estimates(precision=None, recall=None, dangling_share=None, audit=None)
+    right, unanswered, drawn = audit_so_far(task, prediction)
+    if drawn - unanswered >= _LEAST_AUDIT:
+        precision = audited_precision(right, unanswered, drawn)
+        estimates["audit"] = Audit(answered=drawn - unanswered, right=right, precision=precision)
+    seeds = prediction.unaided[prediction.unaided.among(task.same)]
+    are_few = validation.calibration < matcher.config.least_calibration_seeds
+    if not validation.has_signal:
+        return estimates, [
+            f"No links were accepted: only {validation.recovered} of {validation.calibration} held-out seeds were "
+            "found again, which is no better than guessing. The graphs may be unrelated, or the seeds wrong or too few."
+        ]
+    if not len(links):
+        return estimates, [
             "No candidate is sure enough to accept. Add seeds, answer review.tsv, or lower --min-precision."
+        ]
+    if not total:
+        message = "There were no seeds, so these probabilities are unvalidated, and no precision is claimed."
+    elif (total < _SEEDS_TO_ESTIMATE or len(seeds) < matcher.config.least_calibration_seeds) and are_few:
+        message = (
+            f"Too few seeds to validate the probabilities or to estimate precision and recall: there are {total}, "
+            f"and it takes about {_SEEDS_TO_ESTIMATE}."
         )
-    seeds = {
-        "total": total,
-        "fitting": roles.fitting.size(1),
-        "trial": trials,
-        "trial_recovered": refinement.recovered,
-    }
-    return {"seeds": seeds, "rounds": refinement.rounds, "estimates": estimates, "messages": messages}
+    elif harder := _where_links_look_harder(matcher, task, links):
+        message = f"No precision is claimed: by their {harder}, the seeds are easier pairs than the new links."
+    else:
+        if matcher.trial is not None and matcher.calibration is not None:
+            degrees = [view.degree for view in views_of(task)]
+            quality = quality_from_trial(matcher.trial, matcher.calibration, links, task.pools, degrees)
+            matchable = min(len(task.pools[side]) * (1 - x.overall) for side, x in matcher.calibration.dangling.items())
+        else:
+            quality, matchable = quality_from_seeds(links, seeds.score), float(prediction.candidates.score.sum())
+        estimates["precision"], estimates["recall"] = quality
+        shares = (round(max(1 - matchable / len(pool), 0), 3) for pool in task.pools)
+        estimates["dangling_share"] = dict(zip(("left", "right"), shares, strict=True))
+        return estimates, []
+    return estimates, [message if estimates["audit"] else f"{message} {_AUDIT}"]
 
 
-def describe_curves(refinement: Refinement, split: Split) -> dict[str, Any]:
+def _where_links_look_harder(matcher: Matcher, task: Task, links: Candidates) -> str | None:
+    """A channel by which the links are less alike than the seeds. An encoder has seen those, so is not asked."""
+    samples = [pairs.shuffled()[:5000].sorted() for pairs in (links, Candidates.of(task.same))]
+    for name, channel in matcher.bound(task).items():
+        if channel.distinctive() is not None:
+            new, known = map(channel.similarity, samples)
+            if new is not None and known is not None and look_harder(new, known):
+                return name
+    return None
+
+
+def describe_look_alikes(prediction: Prediction) -> list[LookAlikes]:
+    held = (x for x in prediction.patterns if x.true_share < 0.5 <= x.pairs)
+    return [
+        LookAlikes(
+            differences=x.differences,
+            pairs=round(x.pairs + 0.01),
+            expected=round(x.expected, 2),
+            true_share=round(x.true_share, 3),
+        )
+        for x in sorted(held, key=lambda x: -x.pairs)[:_MOST_PATTERNS]
+    ]
+
+
+def equal_names(task: Task, links: Candidates) -> Baseline | None:
+    """The simplest method there is, to hold the run against."""
+    sides = []
+    for graph, pool in zip(task.graphs, task.pools, strict=True):
+        table = pl.DataFrame(
+            {"label": entity_labels(graph), "own": own_names(graph), "id": local_names(graph[ENTITY].ids)}
+        )
+        table = table.with_row_index("row")[pool.cpu().numpy()].filter(
+            (pl.col("label") != pl.col("id")) | (pl.col("own") != "")
+        )
+        table = table.select("row", name=words(fold(table["label"].to_list())).list.join(" "))
+        if not len(table):
+            return None
+        sides.append(table.filter(pl.col("name").is_unique() & (pl.col("name") != "")))
+    pairs = sides[0].join(sides[1], on="name").select("row", "row_right").cast(pl.Int64).to_numpy().T
+    return Baseline(
+        links=pairs.shape[1], accepted=int(links.among(torch.tensor(pairs, device=links.left.device)).sum())
+    )
+
+
+def describe_curves(matcher: Matcher, task: Task, prediction: Prediction, split: Split) -> dict[str, dict[str, Any]]:
     """Precision against coverage, and reliability on the test links or else on the calibration seeds."""
-    found = refinement.candidates[refinement.candidates.score > _WORTH_PLOTTING]
-    curves: dict[str, Any] = {"precision": precision_curves(greedy_assignment(found), split.test, split.dangling)}
+    found = prediction.candidates[prediction.candidates.score > _WORTH_PLOTTING]
+    best = constraint_named(task.constraint).assign(found, 0)
+    curves: dict[str, dict[str, Any]] = {"precision": precision_curves(best, split.test, split.dangling)}
     if split.test.size(1):
         curves["reliability"] = {"on": "test links", **reliability(found, split.test, split.dangling)._asdict()}
-    elif refinement.trial and refinement.dangling and refinement.trial.held.size(1) >= MIN_SEEDS_TO_ESTIMATE:
-        pairs, truth, weight = refinement.trial.cases(refinement.dangling)
+    elif (
+        matcher.trial
+        and matcher.calibration
+        and matcher.validation.calibration >= matcher.config.least_calibration_seeds
+    ):
+        pairs, truth, weight = matcher.trial.cases(matcher.calibration, [view.degree for view in views_of(task)])
         bins = weighted_reliability(pairs.score, truth, weight)
         curves["reliability"] = {"on": "seeds that calibrated them", **bins._asdict()}
     return curves

@@ -1,76 +1,80 @@
 """What ``align`` and ``refine`` return."""
 
-import json
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass
-from difflib import get_close_matches
+import shutil
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
+import numpy as np
+import polars as pl
 import torch
 from torch import Tensor
 
 from geea_pyg.bulk import without_collection
-from geea_pyg.data import ENTITY, Answers, Candidates, KGPair, entity_index, pack_graph, unpack_graph
+from geea_pyg.data import Candidates, KGPair, Task, split_key
 from geea_pyg.errors import InputError
-from geea_pyg.evaluation import candidate_metrics, link_metrics
-from geea_pyg.io import new_folder, read_links, unprotected, write_mappings, write_review, write_table
-from geea_pyg.matching import AttributeCorrespondence, Correspondence, Explainer, Explanation
-from geea_pyg.ops import segment_rank, segment_sum, top_rows
+from geea_pyg.io import new_folder
+from geea_pyg.matching import Channel, Matcher, ValueChannel
+from geea_pyg.matching.channels.neighbours import BoundNeighbours
+from geea_pyg.matching.rounds import CERTAIN
+from geea_pyg.ops import segment_sum
 from geea_pyg.options import ReadOptions
-from geea_pyg.pipeline.presenting import render_report, review_rows
-from geea_pyg.pipeline.run_folder import FORMAT, read_run, write_state
+from geea_pyg.pipeline.migration import from_format_1
+from geea_pyg.pipeline.state import LOOK_ALIKES, State, pack_reasons, unpack_pair, unpack_pairs
+from geea_pyg.report import render_report
+from geea_pyg.run import (
+    MATCHER_FILE,
+    SIDES,
+    SYNTHESIZER_FILE,
+    AttributeCorrespondence,
+    Candidate,
+    Correspondence,
+    Explanation,
+    Link,
+    Reasons,
+    Record,
+    Run,
+    Unmatched,
+    tables,
+)
+from geea_pyg.run.folder import StoredState, read_record
+from geea_pyg.run.stored import Pairs
 
-SIDES = ("left", "right")
-CANDIDATES_PER_ENTITY = 10
-
-
-class Link(NamedTuple):
-    left: object
-    right: object
-    probability: float
-
-
-class Candidate(NamedTuple):
-    left: object
-    right: object
-    rank: int
-    probability: float
-
-
-class Unmatched(NamedTuple):
-    """An entity without a seed or an accepted link, with its likeliest partner if it has any."""
-
-    side: str
-    id: object
-    best_candidate: object | None
-    probability: float
+_WORTH_TELLING = 0.1
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class Alignment:
-    """Links with probabilities, and the evidence behind them. Print it for a summary.
+    """Links with probabilities, the evidence behind them, and the matcher that found them. Print it for a summary.
 
     ``links``, ``candidates``, ``unmatched``, ``relations`` and ``attributes`` are lists of named tuples in the
-    user's ids, ready for a data frame. The fields below hold the same as tensors of entity rows.
+    user's ids, ready for a data frame. :func:`align`, :func:`refine` and :meth:`load` make one.
 
     Attributes:
-        pair: the two graphs, with the seeds as its links.
+        pair: the two graphs on the CPU, with the seeds as its links.
+        task: what the matcher was asked, on the run's device.
+        matcher: the fitted model.
         pools: the entities that were there to be linked.
-        scored: the candidates. Where two tie, the earlier ranks higher.
-        accepted: the new one-to-one links, likeliest first.
-        similarities: per channel, the cosine of each of ``scored``.
+        scored: the candidates, as entity rows. Where two tie, the earlier ranks higher.
+        accepted: the new links, as entity rows, likeliest first.
+        similarities: per channel, the similarity of each of ``scored``.
         run: settings, versions, timings, estimates, metrics and messages, as in ``run.json``.
+        data: the same result as a :class:`Run`, with its tables as data frames.
     """
 
-    pair: KGPair
-    pools: tuple[Tensor, Tensor]
-    scored: Candidates
-    accepted: Candidates
-    similarities: dict[str, Tensor]
-    run: dict[str, Any]
+    def __init__(self, pair: KGPair, task: Task, matcher: Matcher, run: Record, state: State) -> None:
+        self.pair, self.task, self.matcher, self.run, self._state = pair, task, matcher, run, state
+        self.pools = state["pool/left"], state["pool/right"]
+        self.scored, self.accepted = unpack_pairs(state, "scored"), unpack_pairs(state, "accepted")
+        self.similarities = {key.partition("/")[2]: x for key, x in state.items() if key.startswith("similarity/")}
+        self.data = Run(run, state, self._reasons)
+        self._folder: Path | None = None
+        if "relations" not in state:
+            values = (channel for channel in matcher.channels.values() if isinstance(channel, ValueChannel))
+            state["attributes"] = [row for channel in values for row in channel.correspondences()]
+            rows = self._neighbours().correspondences()
+            state["relations"] = [[x if type(x) in (int, float, bool) else str(x) for x in row] for row in rows]
 
     @property
     def metrics(self) -> dict[str, float]:
@@ -79,159 +83,146 @@ class Alignment:
 
     @cached_property
     def links(self) -> list[Link]:
-        return list(map(Link, *self._ids(self.accepted), _rounded(self.accepted.score)))
+        """The accepted links, likeliest first."""
+        return list(map(Link, *self._in_own_ids(tables.links(self.data.accepted), (0, 1))))
 
     @cached_property
     def candidates(self) -> list[Candidate]:
-        return list(self._candidates())
-
-    def _candidates(self) -> Iterator[Candidate]:
-        top = self.scored[top_rows(self.scored.score, self.scored.left, CANDIDATES_PER_ENTITY)]
-        rank = torch.arange(1, len(top) + 1) - torch.searchsorted(top.left, top.left)
-        for rows in torch.arange(len(top)).split(1 << 16):
-            yield from map(Candidate, *self._ids(top[rows]), rank[rows].tolist(), _rounded(top.score[rows]))
+        """Up to ten for each left entity that is no seed."""
+        return list(map(Candidate, *self._in_own_ids(tables.candidates(self.data.scored), (0, 1))))
 
     @cached_property
     def unmatched(self) -> list[Unmatched]:
-        rows = []
-        for side, pool in enumerate(self.pools):
-            top = self.scored[segment_rank(self.scored.score, self.scored.links[side]) == 0]
-            partners = zip(self._ids(top)[1 - side], _rounded(top.score), strict=True)
-            best = dict(zip(top.links[side].tolist(), partners, strict=True))
-            ids = self.pair.graphs[side][ENTITY].ids
-            for row in pool[~torch.isin(pool, self.accepted.links[side])].tolist():
-                rows.append(Unmatched(SIDES[side], ids[row], *best.get(row, (None, 0.0))))
-        return rows
+        """The entities of both sides without a seed or a link."""
+        columns = (self._in_own_ids(self.data.unmatched(side), (side, 1 - side)) for side in (0, 1))
+        return [
+            Unmatched(name, *row) for name, own in zip(SIDES, columns, strict=True) for row in zip(*own, strict=True)
+        ]
 
-    @cached_property
+    @property
     def relations(self) -> list[Correspondence]:
         """The learned correspondences between the two graphs' relations."""
-        return self.explainer.correspondences()
+        return [Correspondence(*row) for row in self._state["relations"]]
 
     @property
     def attributes(self) -> list[AttributeCorrespondence]:
         """The learned correspondences between the two graphs' attribute keys."""
-        return self.explainer.values.correspondences()
+        return [AttributeCorrespondence(*row) for row in self._state["attributes"]]
 
-    def export(self, path: str | os.PathLike[str]) -> None:
-        """Write the links to a new file: ``.nt`` for owl:sameAs, ``.sssom.tsv``, or ``.rdf`` for Alignment RDF/XML."""
-        write_mappings(Path(path), self.links)
+    def relation_shares(self) -> list[Candidates]:
+        """Per side: (its directed relation, the other side's, how often the first reappears as the second)."""
+        return [shares.to("cpu") for shares in self._neighbours().relation_shares()]
 
     def dangling_probability(self, side: int) -> Tensor:
-        """For each of ``pools[side]``, the probability that none of its candidates is its counterpart."""
+        """For each of ``pools[side]``, the probability that none of its candidates is its counterpart.
+
+        Args:
+            side: 0 for left, 1 for right.
+        """
         claimed = segment_sum(self.scored.score, self.scored.links[side], self.pair.sizes[side])
         return (1 - claimed[self.pools[side]]).clamp(min=0)
 
     def explain(self, left_id: object, right_id: object | None = None) -> Explanation:
-        """What speaks for and against a pair; by default, the left entity and its likeliest partner."""
-        left = self.row(0, left_id)
-        right = self.explainer.partner(left) if right_id is None else self.row(1, right_id)
-        if right is None:
-            raise InputError(f"nothing suggested a partner for {str(left_id)!r}; name a right id to compare")
-        return self.explainer.explain(torch.tensor([[left], [right]]), self.accepted)[0]
+        """What speaks for and against a pair.
+
+        Args:
+            left_id: an entity of the left graph.
+            right_id: any entity of the right graph; by default the likeliest partner.
+        """
+        return self.data.explain(left_id, right_id)
 
     def evaluate(self, gold: Tensor | str | os.PathLike[str], options: ReadOptions | None = None) -> dict[str, float]:
-        """Metrics against true links, given as a table or as rows ``[2, n]``. Links of seeds are left out."""
-        if not isinstance(gold, Tensor):
-            gold = torch.from_numpy(read_links(Path(gold), self._indices, options or ReadOptions(), []))
-        gold = gold.cpu()
-        gold = gold[:, ~(torch.isin(gold[0], self.pair.links[0]) | torch.isin(gold[1], self.pair.links[1]))]
-        if not gold.size(1):
-            raise InputError("there are no true links beyond this run's seeds; give links that it has not seen")
-        return candidate_metrics(self.scored, gold) | link_metrics(self.accepted, gold, self.pair.dangling)
+        """Metrics against true links, as :meth:`Run.evaluate` gives them.
+
+        Args:
+            gold: a file in any format that seeds may have, or entity rows ``[2, n]``.
+            options: how to read the file.
+        """
+        return self.data.evaluate(gold.cpu() if isinstance(gold, Tensor) else gold, options)
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Write the links for other tools, as :meth:`Run.export` does.
+
+        Args:
+            path: a new file, whose name ends in the format.
+        """
+        self.data.export(path)
 
     @without_collection()
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write the run folder. It must be new or empty, and is written whole or not at all."""
-        state: dict[str, Tensor | list[Any]] = {"seeds": self.pair.links}
-        state |= {"answers/yes": self.pair.answers.yes, "answers/no": self.pair.answers.no}
-        for side, name in enumerate(SIDES):
-            state |= pack_graph(self.pair.graphs[side], name) | {f"pool/{name}": self.pools[side]}
-            state |= {f"dangling/{name}": self.pair.dangling[side]} if self.pair.dangling else {}
-        for name, pairs in (("scored", self.scored), ("accepted", self.accepted)):
-            state |= {f"{name}/links": pairs.links, f"{name}/probability": pairs.score}
-        state |= {f"similarity/{name}": values for name, values in self.similarities.items()}
+        """Write the run folder, whole or not at all.
+
+        Args:
+            folder: a new or empty one.
+        """
         with new_folder(Path(folder)) as staging:
-            write_table(staging / "links.tsv", Link._fields, self.links)
-            write_table(staging / "candidates.tsv", Candidate._fields, self._candidates())
-            write_table(staging / "unmatched.tsv", Unmatched._fields, self.unmatched)
-            write_table(staging / "relations.tsv", Correspondence._fields, self.relations)
-            write_table(staging / "attributes.tsv", AttributeCorrespondence._fields, self.attributes)
-            write_review(staging / "review.tsv", review_rows(self))
-            (staging / "report.html").write_text(render_report(self), encoding="utf-8")
-            write_state(staging, state)
-            run = json.dumps({"format": FORMAT} | self.run, indent=2, ensure_ascii=False)
-            (staging / "run.json").write_text(run + "\n", encoding="utf-8")
+            if "explained" not in self._state:
+                given = (self._state[name] for name in ("seeds", "answers/yes", "answers/no"))
+                links = torch.cat([self.scored.links, *given], dim=1)
+                for name, reasons in self._reasons(Pairs.of(links)).items():
+                    self._state |= pack_reasons(name, reasons)
+                self._state["explained"] = links.int()
+            self.data.write(staging)
+            (staging / "report.html").write_text(render_report(self.data), encoding="utf-8")
+            self.matcher.save(staging / MATCHER_FILE)
+            if self._folder is not None and (self._folder / SYNTHESIZER_FILE).exists():
+                shutil.copyfile(self._folder / SYNTHESIZER_FILE, staging / SYNTHESIZER_FILE)
 
     @classmethod
     @without_collection()
-    def load(cls, folder: str | os.PathLike[str]) -> Self:
-        """Open a run folder."""
-        with read_run(Path(folder)) as (run, state):
-            left, right = (unpack_graph(state, name) for name in SIDES)
-            dangling = (state["dangling/left"], state["dangling/right"]) if "dangling/left" in state else None
-            scored, accepted = (
-                Candidates(state[f"{name}/links"][0], state[f"{name}/links"][1], state[f"{name}/probability"])
-                for name in ("scored", "accepted")
+    def load(cls, folder: str | os.PathLike[str], channels: Sequence[Channel] = ()) -> Self:
+        """Open a run folder of any released format.
+
+        Args:
+            folder: the ``--out`` of ``geea align``.
+            channels: fresh instances of any channels of your own that the run used. Only ``matcher`` needs them.
+        """
+        folder = Path(folder)
+        record, stored = read_record(folder), StoredState(folder, "torch")
+        state = stored.read_all()
+        try:
+            pair, cardinality = unpack_pair(state), record["settings"]["cardinality"]
+            pools = state["pool/left"], state["pool/right"]
+            task = Task(*pair.graphs, pair.links, pair.answers.no, pair.answers.yes, pools, cardinality)
+            matcher = (
+                from_format_1(pair, task, record, state) if stored.version == 1 else Matcher.load(folder, channels)
             )
-            similarities = {name: state[f"similarity/{name}"] for name in run["inputs"]["channels"]}
-            answers = Answers(*(state.get(f"answers/{mark}", state["seeds"][:, :0]) for mark in ("yes", "no")))
-            pair, pools = (
-                KGPair(left, right, state["seeds"], dangling=dangling, answers=answers),
-                (state["pool/left"], state["pool/right"]),
-            )
-            return cls(pair, pools, scored, accepted, similarities, run)
+            result = cls(pair, task, matcher, record, state)
+        except (LookupError, TypeError) as error:
+            message = f"this run folder is damaged ({error!r}); restore it from a copy, or run geea align again"
+            raise InputError(message, folder) from error
+        result._folder = folder.resolve()
+        return result
 
     def __str__(self) -> str:
-        run, inputs = self.run, self.run["inputs"]
-        used = [
-            *["structure"] * bool(run["data"]["left"]["relation_triples"]),
-            *["attribute keys"] * inputs["attribute_keys"],
-            *inputs["channels"],
-        ]
-        lines = [
-            f"{len(self.accepted)} new links from {run['seeds']['total']} seeds; unmatched: "
-            f"{len(self.pools[0]) - len(self.accepted)} left, {len(self.pools[1]) - len(self.accepted)} right",
-            f"Inputs: {', '.join(used)}. Decoder: refiner, iterative. Protocol: {run['settings']['protocol']}.",
-        ]
-        for name in ("precision", "recall"):
-            if estimate := run["estimates"][name]:
-                lines.append(
-                    "Estimated {}: {value:.3f} (95% interval {low:.3f} to {high:.3f})".format(name, **estimate)
-                )
-        if self.metrics:
-            lines.append("Test: " + "  ".join(f"{name} {value:.3f}" for name, value in self.metrics.items()))
-        return "\n".join(lines + run["messages"])
+        return str(self.data)
 
     def __repr__(self) -> str:
         return f"Alignment(links={len(self.accepted)}, metrics={self.metrics})"
 
     @cached_property
-    def explainer(self) -> Explainer:
-        inputs = {name: self.run["settings"][name] for name in ("names", "attributes")}
-        return Explainer(self.pair, self.pair.links, self.scored, self.similarities, **inputs)
+    def _beliefs(self) -> Candidates:
+        likely = Candidates.of(self.pair.links) + self.scored[self.scored.score > _WORTH_TELLING]
+        return likely.with_score(likely.score.logit().clamp(max=CERTAIN).float()).to(self.task.same.device)
 
-    @cached_property
-    def _indices(self) -> list[dict[str, int]]:
-        return [entity_index(graph) for graph in self.pair.graphs]
+    def _neighbours(self) -> BoundNeighbours:
+        neighbours = BoundNeighbours(self.task)
+        neighbours.observe(self._beliefs)
+        return neighbours
 
-    def _ids(self, pairs: Candidates) -> tuple[list[object], list[object]]:
-        left, right = (graph[ENTITY].ids for graph in self.pair.graphs)
-        return left[pairs.left.numpy()].tolist(), right[pairs.right.numpy()].tolist()
+    @torch.no_grad()
+    def _reasons(self, pairs: Pairs) -> dict[str, Reasons]:
+        keys = torch.from_numpy(pairs.keys).unique().to(self.task.same.device)
+        asked = Candidates.of(torch.stack(split_key(keys)))
+        found = {name: channel.explain(asked, self._beliefs) for name, channel in self.matcher.bound(self.task).items()}
+        if (key := f"reasons/{LOOK_ALIKES}/notes") in self._state:
+            found[LOOK_ALIKES] = Reasons.unpacked({"notes": np.asarray(self._state[key])})
+        return dict(sorted(found.items()))
 
-    def row(self, side: int, entity: object) -> int:
-        """The row of an id in the left (0) or right (1) graph."""
-        index = self._indices[side]
-        text = unprotected(str(entity), index)
-        if text in index:
-            return index[text]
-        remedy = "copy the id from candidates.tsv"
-        if text in self._indices[1 - side]:
-            remedy = f"it is in the {SIDES[1 - side]} one, and a {SIDES[side]} id is needed here"
-        elif close := [known for known in index if known.endswith(text)] or get_close_matches(text, index, 1, 0.85):
-            remedy = f"did you mean {close[0]!r}?"
-        raise InputError(f"unknown id: {text!r} is not in the {SIDES[side]} graph; {remedy}")
-
-
-def _rounded(probability: Tensor) -> list[float]:
-    return probability.double().round(decimals=6).tolist()
+    def _in_own_ids(self, table: pl.DataFrame, sides: tuple[int, int]) -> list[list[Any]]:
+        """The table's columns, of which the first two hold rows of these sides."""
+        columns = [column.to_list() for column in table]
+        for at, side in enumerate(sides):
+            ids = self.pair.graphs[side]["entity"].ids
+            columns[at] = [None if row is None else ids[row] for row in columns[at]]
+        return columns

@@ -17,16 +17,16 @@ from geea_pyg.io import open_container, replacing, write_container
 from geea_pyg.nn import shared_modalities
 from geea_pyg.nn.fusion import Parts
 from geea_pyg.pipeline.entities import LIKELY, Synthesis, name_entities
-from geea_pyg.pipeline.result import SIDES, Alignment
+from geea_pyg.pipeline.result import Alignment
+from geea_pyg.run import SIDES, SYNTHESIZER_FILE
 from geea_pyg.synthesis import MODES, Generator, Mode, Synthesizer
 from geea_pyg.training import PRESETS, TrainConfig, encoder_of, train
 
-Run = Alignment | str | os.PathLike[str]
+AnyRun = Alignment | str | os.PathLike[str]
 Side = Literal["left", "right"]
 
 FORMAT = 1
 MAX_SAMPLES = 1_000_000
-_FILE = "synthesizer.safetensors"
 _MIN_LINKS, _HELD_SHARE, _MOST_HELD, _BELIEVED = 20, 0.2, 1000, 0.02
 _HEAD_TRAINING = TrainConfig(epochs=250, batch_size=512, alignment_weight=0, head_learning_rate=4e-3, warmup=0.05)
 
@@ -34,7 +34,7 @@ _trained: WeakKeyDictionary[Alignment, Synthesizer] = WeakKeyDictionary()
 
 
 def synthesize(
-    run: Run,
+    run: AnyRun,
     ids: Iterable[object] | None = None,
     *,
     into: Side | None = None,
@@ -60,7 +60,7 @@ def synthesize(
         chances = [result.dangling_probability(1 - side) for side in sides]
         sources = [result.pools[1 - side][chance > LIKELY] for side, chance in zip(sides, chances, strict=True)]
     else:
-        rows = (result.row(1 - sides[0], entity) for entity in ([ids] if isinstance(ids, str) else ids))
+        rows = (result.data.row(1 - sides[0], entity) for entity in ([ids] if isinstance(ids, str) else ids))
         sources = [torch.tensor(list(dict.fromkeys(rows)), dtype=torch.long)]
     entities = []
     for side, chosen in zip(sides, sources, strict=True):
@@ -71,7 +71,7 @@ def synthesize(
 
 
 def sample(
-    run: Run,
+    run: AnyRun,
     count: int,
     *,
     into: Side = "right",
@@ -99,13 +99,13 @@ def _sides(into: str | None, neighbours: int) -> list[int]:
     return [1, 0] if into is None else [SIDES.index(into)]
 
 
-def _open(run: Run) -> Alignment:
+def _open(run: AnyRun) -> Alignment:
     return run if isinstance(run, Alignment) else Alignment.load(run)
 
 
-def _synthesizer(result: Alignment, run: Run, progress: bool) -> Synthesizer:
+def _synthesizer(result: Alignment, run: AnyRun, progress: bool) -> Synthesizer:
     if result not in _trained:
-        path = None if isinstance(run, Alignment) else Path(run) / _FILE
+        path = None if isinstance(run, Alignment) else Path(run) / SYNTHESIZER_FILE
         with torch.random.fork_rng([]), torch.inference_mode(False), torch.enable_grad():
             torch.manual_seed(result.run["settings"]["seed"])
             if path is not None and path.exists():
@@ -154,7 +154,7 @@ def _assemble(result: Alignment, generator: Generator) -> Synthesizer:
     seeds, likely = result.pair.links, result.scored[result.scored.score > _BELIEVED]
     left, right = torch.cat([seeds, likely.links], dim=1)
     beliefs = Candidates(left, right, torch.cat([torch.ones(seeds.size(1)), likely.score.float()]))
-    return Synthesizer(result.pair, generator, beliefs, result.explainer.relation_shares())
+    return Synthesizer(result.pair, generator, beliefs, result.relation_shares())
 
 
 def _identity(result: Alignment) -> str:

@@ -1,5 +1,5 @@
 """The HTML page of a run, and its plots."""
 
-from geea_pyg.report.page import render
+from geea_pyg.report.content import render_report
 
-__all__ = ["render"]
+__all__ = ["render_report"]

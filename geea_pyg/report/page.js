@@ -5,8 +5,8 @@ const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const unpack = (item) => (Array.isArray(item) ? item.map(unpack) : item < 0 ? data.texts[-item - 1] : item);
 const folded = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
-const pairs = unpack(data.pairs).map(([left, right, probability, status, support, against, agree, differ, rival]) => ({
-  left, right, probability, status, support, against, agree, differ, rival,
+const pairs = unpack(data.pairs).map(([left, right, probability, status, support, against, agree, differ, rival, pros, cons]) => ({
+  left, right, probability, status, support, against, agree, differ, rival, pros, cons,
   searched: folded([...left, ...right].join(" ")),
 }));
 
@@ -56,7 +56,8 @@ function picture(pair) {
 }
 
 function explain(pair) {
-  const values = ([a, b, alike]) => row(a.join(": "), b.join(": "), alike > 0.999 ? "same" : `${percent(alike)} alike`);
+  const values = ([a, b, , verdict, detail]) => row(a.join(": "), b.join(": "), detail ? `${verdict}: ${detail}` : verdict);
+  const note = (text) => html("tr", {}, html("td", { colspan: 3 }, text));
   const section = (title, rows) => (rows.length ? [html("h4", {}, title), html("table", {}, ...rows)] : []);
   const absence = ([side, triple, chance]) =>
     row(side === "left" ? spell(triple) : "", side === "left" ? "" : spell(triple), `twin ${percent(chance)} likely`);
@@ -66,8 +67,8 @@ function explain(pair) {
     html("p", { class: "line" }, `Probability ${pair.probability.toFixed(3)}, ${pair.status}. `,
       pair.rival ? `Runner-up: ${pair.rival[0]} = ${pair.rival[1]}, ${pair.rival[2].toFixed(3)}.` : "No runner-up."),
     picture(pair),
-    ...section("For", [...pair.agree.map(values), ...pair.support.map(([a, b, w]) => row(spell(a), spell(b), `+${w.toFixed(1)}`))]),
-    ...section("Against", [...pair.differ.map(values), ...pair.against.map(absence)]),
+    ...section("For", [...pair.pros.map(note), ...pair.agree.map(values), ...pair.support.map(([a, b, w]) => row(spell(a), spell(b), `+${w.toFixed(1)}`))]),
+    ...section("Against", [...pair.cons.map(note), ...pair.differ.map(values), ...pair.against.map(absence)]),
   );
 }
 

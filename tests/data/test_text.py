@@ -5,29 +5,7 @@ import numpy as np
 import pytest
 
 from geea_pyg.data import build_graph, own_names
-from geea_pyg.data.readings import read_values
-from geea_pyg.data.text import count_grams, fold, lexical_form, words
-
-
-@pytest.mark.parametrize(
-    "spellings",
-    [
-        ["1999-09-21", "21.09.1999", "9/21/1999", "Sept. 21st, 1999", "21 September 1999", "19990921"],
-        ['"1999-09-21"^^<http://www.w3.org/2001/XMLSchema#date>', "+1999-09-21T00:00:00Z", "1999/9/21"],
-        ["1234.5", "1,234.50", "1.234,5", "1 234,5", "$1,234.50", '"1.2345E3"', "1234,50 €"],
-        ["212/288-0033", "(212) 288 0033", "2122880033"],
-        ["Lud&#228;scher", "LUDÄSCHER", '"Ludascher"@de', " Luda\u0308scher. "],
-    ],
-)
-def test_spellings_of_one_value_share_a_reading(spellings):
-    readings = read_values(fold(list(map(lexical_form, spellings))))["exact"].to_list()
-    assert set.intersection(*map(set, readings))
-
-
-def test_different_values_share_none():
-    values = ["-5", "5", "3.5", "35", "007", "7", str(2**60), str(2**60 + 1), "1999-01-02", "1999-02-01", "", "?"]
-    readings = [reading for row in read_values(fold(values))["exact"].to_list() for reading in row]
-    assert len(readings) == len(set(readings)) == len(values) - 2
+from geea_pyg.data.text import count_grams, fold, words
 
 
 @pytest.mark.parametrize("sizes", [(3,), (2, 3)])

@@ -1,9 +1,10 @@
 import pytest
 import torch
 
-from geea_pyg.data import Candidates
-from geea_pyg.matching import assign_roles, estimate_quality, select_links
-from geea_pyg.matching.calibration import Calibration, Trial, estimate_dangling
+from geea_pyg.data import Candidates, KGPair, Task
+from geea_pyg.matching import MatcherConfig, assign_roles, select_links
+from geea_pyg.matching.calibration import Calibration, Trial
+from geea_pyg.matching.calibration.quality import quality_from_trial
 
 
 def own_candidates(scores):
@@ -28,39 +29,39 @@ def simulated(dangling, degree, count=1500):
     held, pools = rows[:count].repeat(2, 1), (rows[count:], rows[count:])
     alike = degree[:count].argsort()  # A seed's lure is of its own degree, as those in the pool are.
     trial = Trial(held, allowed, Candidates(alike, alike.roll(1), lure_score[:count]))
-    shares = estimate_dangling(trial, pools, [degree, degree])
-    calibrate = Calibration(trial, shares)
-    return Trial(held, calibrate(trial.allowed), calibrate(trial.forbidden)), pools, shares, dangles
+    degrees = [degree.float()] * 2
+    model = Calibration.fit(trial, (0, 1), pools, degrees)
+    return Trial(held, model(trial.allowed, degrees), model(trial.forbidden, degrees)), pools, model, dangles
 
 
 @pytest.mark.parametrize("dangling", [0.1, 0.6])
 def test_calibration_sees_the_dangling_entities_that_seeds_do_not_show(dangling):
-    trial, pools, shares, dangles = simulated(dangling, torch.randint(1, 30, (12000,)))
-    assert shares.overall == pytest.approx((dangling, dangling), abs=0.03)
-    assert (shares.each[0] - dangling).abs().max() < 0.05
+    degree = torch.randint(1, 30, (12000,)).float()
+    trial, pools, model, dangles = simulated(dangling, degree)
+    assert [share.overall for share in model.dangling.values()] == pytest.approx([dangling, dangling], abs=0.03)
+    assert (model.dangling[0].of(degree) - dangling).abs().max() < 0.05
     links = select_links(trial.allowed[pools[0]], 0.98)
     correct = (~dangles[links.left]).sum()
     assert correct / len(links) == pytest.approx(0.98, abs=0.012)
-    quality = estimate_quality(trial, links, pools, shares)
-    assert quality["precision"].low < correct / len(links) < quality["precision"].high < quality["precision"].low + 0.04
-    assert quality["recall"].low < correct / (~dangles[pools[0]]).sum() < quality["recall"].high
+    precision, recall = quality_from_trial(trial, model, links, pools, [degree, degree])
+    assert precision["low"] < correct / len(links) < precision["high"] < precision["low"] + 0.04
+    assert recall["low"] < correct / (~dangles[pools[0]]).sum() < recall["high"]
 
 
 def test_a_dangling_tail_casts_no_doubt_on_the_core():
     degree = torch.randint(1, 4, (24000,)) ** 3
     in_core = degree > 1
-    trial, pools, shares, dangles = simulated(torch.where(in_core, 0.1, 0.9), degree)
-    assert shares.each[0][in_core].mean() == pytest.approx(0.1, abs=0.04)
-    assert shares.each[0][~in_core].mean() == pytest.approx(0.9, abs=0.04)
+    trial, pools, model, dangles = simulated(torch.where(in_core, 0.1, 0.9), degree)
+    assert model.dangling[0].of(degree.float())[in_core].mean() == pytest.approx(0.1, abs=0.04)
+    assert model.dangling[0].of(degree.float())[~in_core].mean() == pytest.approx(0.9, abs=0.04)
     found = trial.allowed[pools[0]]
     for part in (found[in_core[found.left]], found[~in_core[found.left]]):
         likely = part[part.score > 0.5]
         assert likely.score.mean() == pytest.approx(1 - dangles[likely.left].double().mean().item(), abs=0.04)
 
 
-def test_held_out_seeds_are_one_to_one_and_unseen_by_encoders():
+def test_held_out_seeds_are_one_to_one_and_unseen_by_encoders(pair):
     seeds = torch.cat([torch.arange(100).repeat(2, 1), torch.tensor([[99], [100]])], 1)
-    roles = assign_roles(seeds, trained_on=seeds[:, :80])
-    assert sorted(torch.cat([roles.fitting, roles.trial], 1)[0].tolist()) == list(range(80, 99))
-    assert roles.seeds.unique(dim=1).equal(seeds)
-    assert roles.seeds.size(1) == 101
+    roles = assign_roles(Task.of(KGPair(*pair.graphs, seeds)), MatcherConfig(), trained_on=seeds[:, :80])
+    assert sorted(torch.cat([roles.fitting, roles.calibration], 1)[0].tolist()) == list(range(80, 99))
+    assert sorted(torch.cat([roles.fixed, roles.unseen], 1).T.tolist()) == seeds.T.tolist()

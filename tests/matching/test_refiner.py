@@ -5,12 +5,12 @@ import torch
 from torch.testing import assert_close
 from torch_geometric.nn import MessagePassing
 
-from geea_pyg.data import Candidates, build_graph, split_key
+from geea_pyg.data import Candidates, build_graph
 from geea_pyg.matching import PairRefiner
-from geea_pyg.matching.diffusion import diffuse
-from geea_pyg.matching.effort import Effort
-from geea_pyg.matching.proposals import propose_by_join
-from geea_pyg.matching.refiner import Context
+from geea_pyg.matching.channels.diffusion import diffuse
+from geea_pyg.matching.channels.neighbours.join import propose_by_join
+from geea_pyg.matching.channels.neighbours.messages import PairGraph
+from geea_pyg.matching.config import Effort
 from geea_pyg.matching.twins import count_twins
 from geea_pyg.matching.view import GraphView
 
@@ -23,7 +23,7 @@ def context(request):
     triples = [[(h, r % 3, t) for h, r, t in torch.randint(SIZE, (20, 3)).tolist()] for _ in range(2)]
     left, right = (torch.rand(SIZE, SIZE) < 0.12).nonzero().T
     views = tuple(GraphView(build_graph(rows, entities=range(SIZE))) for rows in triples)
-    return Context(views, Candidates(left, right, torch.randn(len(left)) - 1).shuffled())
+    return PairGraph(views, Candidates(left, right, torch.randn(len(left)) - 1).shuffled())
 
 
 def arcs(view):
@@ -69,8 +69,8 @@ def test_the_join_proposes_every_open_pair_with_a_witness(context):
     a, b = (arcs(view).amax(0) for view in context.views)
     is_open = torch.rand(2, SIZE) < 0.7
     expected = (a @ belief_matrix(context) @ b.T > 0) & is_open[0][:, None] & is_open[1]
-    keys = propose_by_join(context.views, context.beliefs, context.relations, *is_open, Effort(from_join=SIZE))
-    assert torch.stack(split_key(keys.unique()), 1).tolist() == expected.nonzero().tolist()
+    links = propose_by_join(context.views, context.beliefs, context.relations, *is_open, Effort(from_join=SIZE))
+    assert links.unique(dim=1).T.tolist() == expected.nonzero().tolist()
 
 
 def test_a_pairs_own_code_does_not_come_back_to_it():

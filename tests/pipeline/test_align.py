@@ -94,7 +94,7 @@ def test_saving_loses_nothing(result, write, tmp_path, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("geea_pyg.pipeline.result.write_state", interrupt)
+    monkeypatch.setattr("geea_pyg.matching.Matcher.save", interrupt)
     with pytest.raises(KeyboardInterrupt):
         result.save(tmp_path / "run")
     assert list(tmp_path.iterdir()) == [precious.parent]

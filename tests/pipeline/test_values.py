@@ -139,7 +139,8 @@ def asked(tmp_path_factory):
 
 
 def test_ties_go_to_review_as_text(asked):
-    assert sorted(row["left"] for row in asked) == sorted(f"'{entity}" for entity in HOSTILE * 2)
+    doubts = [row["left"] for row in asked if row["asked_as"] != "audit"]
+    assert sorted(doubts) == sorted(f"'{entity}" for entity in HOSTILE * 2)
     assert not any(cell.startswith(("=", "+", "-", "@")) for row in asked for cell in row.values())
     assert all("born" in row["evidence"] and ";=" not in row["left_label"] for row in asked)
 
@@ -168,7 +169,7 @@ def test_answers_go_into_the_next_run(asked, tmp_path, saved):
 )
 def test_bad_answers_name_the_cause(asked, tmp_path, change, message):
     with pytest.raises(InputError, match=message):
-        load_pair(*namesakes(), review=answer(tmp_path / "review.csv", [row | change for row in asked]))
+        align(load_pair(*namesakes(), review=answer(tmp_path / "review.csv", [row | change for row in asked])))
 
 
 def test_a_run_that_would_not_fit_is_refused(pair):
@@ -196,9 +197,9 @@ def test_the_telling_columns_of_wide_tables_are_found():
 
 def test_large_graphs_get_the_lean_effort_and_little_is_lost(pair, monkeypatch):
     thorough = align(pair, names=False)
-    monkeypatch.setattr("geea_pyg.matching.effort.LARGE", 100)
-    monkeypatch.setattr("geea_pyg.matching.proposals._PAIRS_PER_CHUNK", 500)
-    monkeypatch.setattr("geea_pyg.matching.rounds._PAIRS_PER_CHUNK", 500)
+    monkeypatch.setattr("geea_pyg.matching.config.LARGE", 100)
+    monkeypatch.setattr("geea_pyg.matching.channels.neighbours.join._PAIRS_PER_CHUNK", 500)
+    monkeypatch.setattr("geea_pyg.matching.evidence._PAIRS_PER_CHUNK", 500)
     lean = align(pair, names=False)
-    assert lean.run["rounds"] < thorough.run["rounds"]
+    assert len(lean.matcher.chains[0].beliefs) < len(thorough.matcher.chains[0].beliefs)
     assert lean.metrics["hits@1"] > thorough.metrics["hits@1"] - 0.03

@@ -1,0 +1,170 @@
+"""Learning a scorer over rounds, and calibrating it on held-out seeds."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from geea_pyg.data import Candidates, pair_key, split_key
+from geea_pyg.matching.calibration import Calibration, Trial
+from geea_pyg.matching.calibration.quality import look_harder
+from geea_pyg.matching.channels.trust import beats_chance
+from geea_pyg.matching.roles import SeedRoles
+from geea_pyg.matching.rounds import Given, Rounds
+from geea_pyg.matching.scorer import PairScorer, Scorer
+from geea_pyg.matching.self_taught import SelfTaughtScorer
+from geea_pyg.ops import segment_rank, segment_sum
+
+_MIN_SEEDS_TO_REFUSE = 4
+_SURE_LOG_ODDS = 2.0
+Tick = Callable[[], object]
+
+
+class Chain(NamedTuple):
+    """A fitted scorer, the log-odds that it reached, and in how many rounds."""
+
+    scorer: Scorer
+    beliefs: Candidates
+    rounds: int
+
+
+@dataclass(frozen=True)
+class Validation:
+    """How the seeds were used, and how the held-out ones fared.
+
+    Attributes:
+        self_taught: the scorer learned from its own beliefs, with the seeds as confirmed links.
+        fitting, calibration: the numbers of held-out seeds.
+        recovered: how many calibration seeds ranked first.
+        has_signal: false if that is no more than guessing would give; all probabilities are then near zero.
+    """
+
+    self_taught: bool = False
+    fitting: int = 0
+    calibration: int = 0
+    recovered: int = 0
+    has_signal: bool = True
+
+
+class Fitted(NamedTuple):
+    chains: list[Chain]
+    validation: Validation
+    calibration: Calibration | None = None
+    trial: Trial | None = None
+
+
+def fit_chains(rounds: Rounds, roles: SeedRoles, tick: Tick) -> Fitted:
+    """The task of ``rounds`` has the unseen seeds in its pools."""
+    task, none = rounds.task, roles.fixed[:, :0]
+    if teaches_itself(rounds, roles):
+        scorer, given = (
+            SelfTaughtScorer(rounds.config),
+            Given(roles.fixed, torch.cat([task.confirmed, roles.unseen], 1), none, none),
+        )
+        return Fitted(
+            [settle(rounds, Chain(scorer, Candidates.of(none), 0), given, tick, learn=True)], Validation(True)
+        )
+    free = rounds.constraint.free(torch.cat([roles.fixed, roles.unseen], dim=1), task.sizes)
+    pools = [pool[mask[pool]] for pool, mask in zip(task.pools, free, strict=True)]
+    has_trial = bool(roles.calibration.size(1) and min(map(len, pools)))
+    chains, allowed, forbidden, learner = [], [], [], PairScorer(rounds.config)
+    for turn in roles.rotations(rounds.effort.chains):
+        given = Given(turn.anchors, task.confirmed, turn.fitting, none)
+        chain = settle(rounds, Chain(learner, Candidates.of(none), 0), given, tick, learn=True)
+        chain = chain._replace(scorer=PairScorer(rounds.config))
+        chain.scorer.load_state_dict(learner.state_dict())
+        if has_trial:
+            # The calibration seeds are still unknown here, so that they fare exactly as the real unknowns do.
+            given = replace(given, anchors=torch.cat([turn.anchors, turn.fitting], dim=1), fitting=none)
+            forbidden += finish(rounds, chain, replace(given, forbidden=roles.calibration), tick)
+            allowed += finish(rounds, chain, given, tick)
+            chain = Chain(chain.scorer, allowed[-1], chain.rounds + rounds.config.final_rounds)
+        chains.append(chain)
+    validation = Validation(False, roles.fitting.size(1), roles.calibration.size(1))
+    if not has_trial:
+        return Fitted(chains, validation)
+    trial = Trial(roles.calibration, *(_as_ruled(rounds, mean(states)) for states in (allowed, forbidden)))
+    return _calibrate(rounds, Fitted(chains, validation), trial, pools)
+
+
+def guess_links(rounds: Rounds, roles: SeedRoles, tick: Tick) -> Tensor:
+    none = roles.fixed[:, :0]
+    scorer = (SelfTaughtScorer if teaches_itself(rounds, roles) else PairScorer)(rounds.config)
+    given = Given(roles.anchors, rounds.task.confirmed, roles.fitting, none)
+    found = settle(rounds, Chain(scorer, Candidates.of(none), 0), given, tick, learn=True).beliefs
+    return found[(found.score > _SURE_LOG_ODDS) & ~found.among(rounds.task.different)].links
+
+
+def teaches_itself(rounds: Rounds, roles: SeedRoles) -> bool:
+    """Seeds teach best when they are many, look like the other links, and have edges to spread along."""
+    seeds, config = roles.unseen, rounds.config
+    for channel in rounds.channels.values():
+        found = channel.distinctive()
+        if found is None:
+            continue
+        is_seed = found.among(seeds)
+        if len(found) <= roles.fitting.size(1) or (is_seed.sum() + 1) / (seeds.size(1) + 1) < config.trusted:
+            continue
+        are_few = roles.calibration.size(1) < config.least_calibration_seeds
+        if are_few or not rounds.follow_beliefs or look_harder(found.score[~is_seed], found.score[is_seed]):
+            return True
+    return not (roles.fitting.size(1) or roles.anchors.size(1))
+
+
+def settle(rounds: Rounds, chain: Chain, given: Given, tick: Tick, learn: bool = False) -> Chain:
+    """Run rounds while the confident links still grow in number."""
+    (scorer, state, start), config, record = chain, rounds.config, 0.0
+    is_single = scorer.keeps_rivals and not rounds.follow_beliefs
+    for number in range(1 if is_single else config.max_rounds):
+        round = rounds.prepare(state, given, start + number, scorer.keeps_rivals)
+        if learn:
+            scorer.fit(round)
+        state = round.outcome(scorer(round.evidence))
+        del round
+        tick()
+        confident = float(state.score.sigmoid().square().sum())
+        if number + 1 >= config.min_rounds and confident <= config.growth * record:
+            break
+        record = confident
+    return Chain(scorer, state, start + number + 1)
+
+
+def finish(rounds: Rounds, chain: Chain, given: Given, tick: Tick) -> list[Candidates]:
+    """The log-odds of the final rounds, in which nothing is learned."""
+    states = [chain.beliefs]
+    for number in range(rounds.config.final_rounds):
+        round = rounds.prepare(states[-1], given, chain.rounds + number, chain.scorer.keeps_rivals)
+        states.append(round.outcome(chain.scorer(round.evidence)))
+        del round
+        tick()
+    return states[1:]
+
+
+def mean(states: Sequence[Candidates]) -> Candidates:
+    """Mean probabilities, so that a pair that comes and goes, or that only one chain finds, ends up uncertain."""
+    key, slot = torch.cat([pair_key(state.left, state.right) for state in states]).unique(return_inverse=True)
+    total = segment_sum(torch.cat([state.score for state in states]).double().sigmoid(), slot, len(key))
+    return Candidates(*split_key(key), total / len(states))
+
+
+def _as_ruled(rounds: Rounds, found: Candidates) -> Candidates:
+    return rounds.constraint.normalise(found[~found.among(rounds.task.different)])
+
+
+def _calibrate(rounds: Rounds, fitted: Fitted, trial: Trial, pools: Sequence[Tensor]) -> Fitted:
+    side, count, constraint = rounds.constraint.choosers[0], trial.held_out.size(1), rounds.constraint
+    rows = trial.rows(trial.allowed, side).shuffled()
+    recovered = int(rows[segment_rank(rows.score, rows.links[side]) == 0].among(trial.held_out).sum())
+    by_chance = recovered < count / 2 and not beats_chance(recovered, count, len(pools[1 - side]) + count)
+    validation = replace(
+        fitted.validation, recovered=recovered, has_signal=count < _MIN_SEEDS_TO_REFUSE or not by_chance
+    )
+    if not validation.has_signal:
+        return fitted._replace(validation=validation)
+    calibration = Calibration.fit(trial, constraint.choosers, pools, rounds.degrees)
+    calibrated = (
+        constraint.normalise(calibration(found, rounds.degrees)) for found in (trial.allowed, trial.forbidden)
+    )
+    return Fitted(fitted.chains, validation, calibration, Trial(trial.held_out, *calibrated))
