@@ -5,7 +5,7 @@
 stock      Hits@1 of four models of stock PyG layers: alone, with the paper's head, and with the default head.
 dangling   The GAT again, with one end of half the test links deleted.
 presets    The library's own encoders without and with the head, selected on validation links.
-translate  The x -> y flow beside the raw embeddings, and between separate spaces beside Procrustes and ridge regression.
+translate  The x -> y flow beside the raw embeddings, and between separate spaces beside Procrustes and ridge.
 terms      The GAT with parts of the head left out.
 time       Training time with the default head over that with the paper's. Run it alone, with one worker.
 
@@ -84,7 +84,11 @@ def preset(pair, seed, name):
 
 def separate(pair, seed):
     """Ridge regression takes its best penalty on the test links, which favours it."""
-    split, left, right = pair.split(0.3, 0, seed=seed), embed_alone(pair.left, CHANNELS), embed_alone(pair.right, NARROW)
+    split, left, right = (
+        pair.split(0.3, 0, seed=seed),
+        embed_alone(pair.left, CHANNELS),
+        embed_alone(pair.right, NARROW),
+    )
     x, y = left[split.train[0]], right[split.train[1]]
     result = {
         "Procrustes": hits(left @ procrustes(x, y), right, pair, split),

@@ -91,7 +91,7 @@ class Frozen(torch.nn.Module):
 
 
 def embed_alone(graph, channels, steps=300):
-    """Unit embeddings of one graph that know nothing of the other: TransE, with the batch's other tails as negatives."""
+    """Unit embeddings of one graph that know nothing of the other: TransE with in-batch negatives."""
     head, relation, tail, num_relations = directed_triples(graph)
     entities, relations = (
         torch.nn.Parameter(0.01 * torch.randn(size, channels, device=head.device))
@@ -102,7 +102,9 @@ def embed_alone(graph, channels, steps=300):
         drawn = torch.randint(len(head), (2048,), device=head.device)
         h, t = (F.normalize(entities[ends[drawn]]) for ends in (head, tail))
         optimizer.zero_grad()
-        alignment_loss(h + relations[relation[drawn]], t, torch.arange(2048, device=head.device).repeat(2, 1)).backward()
+        alignment_loss(
+            h + relations[relation[drawn]], t, torch.arange(2048, device=head.device).repeat(2, 1)
+        ).backward()
         optimizer.step()
     return F.normalize(entities.detach())
 

@@ -85,7 +85,7 @@ def main():
         memory = [peak_mb(layer, *inputs) for layer in layers]  # Also the warm-up.
         turns = [[one_pass(layer, *inputs) for layer in layers] for _ in range(args.repeats)]
         seconds = [statistics.median(times) for times in zip(*turns, strict=True)]
-        cells = " | ".join(f"{s:.3f} s, {mb:.0f} MB" for s, mb in zip(seconds, memory, strict=True))
+        cells = " | ".join(f"{1000 * s:.3g} ms, {mb:.0f} MB" for s, mb in zip(seconds, memory, strict=True))
         print(f"| {width} | {heads} | {cells} | {seconds[0] / seconds[1]:.1f}x |", flush=True)
 
 

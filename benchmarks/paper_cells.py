@@ -23,6 +23,7 @@ def scaled(**weights):
 
 VARIANTS = {
     "": lambda preset: preset,
+    "posterior": lambda preset: with_head(preset, posterior=True),
     "no prediction matching": lambda preset: preset.change(alignment_weight=0),
     "no distribution matching": scaled(distribution=0),
     "no prior reconstruction": scaled(prior=0),
@@ -73,8 +74,9 @@ def refined(head, pair, split, seed):
 
 
 def run(cell, seed, args):
-    # In float32 like the published figures, whatever the hardware.
-    pair, preset = load(cell, args), VARIANTS[cell.variant](PRESETS[cell.model].change(bfloat16=False))
+    # In float32 like the published figures, whatever the hardware, and with the paper's head.
+    pair, preset = load(cell, args), PRESETS[cell.model].change(bfloat16=False)
+    preset = VARIANTS[cell.variant](preset if preset.head is None else with_head(preset, posterior=False))
     # The refiner needs about a third of the seeds to itself.
     is_fold, val_ratio = isinstance(cell.seeds, int), 0.32 if cell.variant == "refined" else 0.1
     split = pair.split(fold=cell.seeds + seed) if is_fold else pair.split(cell.seeds, val_ratio, seed=seed)

@@ -118,6 +118,7 @@ TABLES = {
             *(row._replace(label=f"{row.label}, images", images=True) for row in (EVA, MSNEA, MCLEA, HEAD)),
             MCLEA._replace(published=".658 .915 .726 | .662 .904 .740 | .662 .902 .747", images=False),
             HEAD._replace(published=".709 .929 .782 | .708 .935 .784 | .717 .946 .796", images=False),
+            Row("MCLEA + head with posterior matching (iterative)", "mclea-geea", variant="posterior", images=False),
             OURS._replace(images=False),
         ],
     ),

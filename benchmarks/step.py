@@ -98,7 +98,7 @@ def main():
         if source:
             seconds, gb = in_fresh_process(time_steps, source, dense, args)
             name = source if source == args.data else f"generated, {source} a side"
-            print(f"| {name} | {'dense' if dense else 'ours'} | {seconds:.1f} | {gb:.1f} |", flush=True)
+            print(f"| {name} | {'dense' if dense else 'ours'} | {seconds:.3g} | {gb:.1f} |", flush=True)
 
 
 if __name__ == "__main__":

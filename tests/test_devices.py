@@ -69,13 +69,17 @@ class FakeCuda(TorchFunctionMode):
 
     def attribute(self, func, x):
         answers = {"device": CUDA, "is_cuda": True, "is_cpu": False}
-        return answers.get(func.__self__.__name__) if is_tagged(x) and func.__self__.__name__ in answers else (
-            tag(func(x)) if is_tagged(x) else func(x)
+        return (
+            answers.get(func.__self__.__name__)
+            if is_tagged(x) and func.__self__.__name__ in answers
+            else (tag(func(x)) if is_tagged(x) else func(x))
         )
 
     def move(self, func, args, kwargs):
         x, others = args[0], [*args[1:], *kwargs.values()]
-        goals = [is_tagged(v) for v in tensors(others)] + [names_cuda(v) for v in others if isinstance(v, str | torch.device)]
+        goals = [is_tagged(v) for v in tensors(others)] + [
+            names_cuda(v) for v in others if isinstance(v, str | torch.device)
+        ]
         to_cuda = func.__name__ == "to" and (goals or [is_tagged(x)])[0]
         args, kwargs = tree_map(lambda value: CPU if names_cuda(value) else value, (args, kwargs))
         result = func(*args, **kwargs)

@@ -40,7 +40,9 @@ def _is_complete(graph: HeteroData) -> bool:
         return False
     columns = [graph[ENTITY].get("ids"), graph[ATTRIBUTE].get("ids"), graph[ATTRIBUTES].get("literal")]
     has_sizes = all("num_nodes" in graph[kind] for kind in (ENTITY, ATTRIBUTE))
-    return has_sizes and "edge_type" in graph[TRIPLES] and all(hasattr(c, "shape") for c in [*columns, graph.relation_ids])
+    return (
+        has_sizes and "edge_type" in graph[TRIPLES] and all(hasattr(c, "shape") for c in [*columns, graph.relation_ids])
+    )
 
 
 def _check_stores(graph: HeteroData) -> None:

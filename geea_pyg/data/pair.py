@@ -28,6 +28,10 @@ class Split:
 
     Where the data name entities without a counterpart, ``dangling`` holds those that only score, and
     ``labelled_dangling`` those that a model may learn from.
+
+    Attributes:
+        train, val, test: the links to learn from, to select on, and to score.
+        dangling, labelled_dangling: left and right entities, or None.
     """
 
     train: Tensor
@@ -41,6 +45,11 @@ class Split:
         return torch.cat([self.train, self.val], dim=1)
 
     def to(self, device: torch.device | str) -> Self:
+        """A copy on another device.
+
+        Args:
+            device: where to.
+        """
         tested, labelled = (d and (d[0].to(device), d[1].to(device)) for d in (self.dangling, self.labelled_dangling))
         return type(self)(self.train.to(device), self.val.to(device), self.test.to(device), tested, labelled)
 
@@ -87,6 +96,7 @@ class KGPair:
         return self.left[ENTITY].num_nodes, self.right[ENTITY].num_nodes
 
     def counts(self) -> dict[str, Any]:
+        """How many things of each kind each graph holds, and the number of links."""
         return {
             "left": graph_counts(self.left),
             "right": graph_counts(self.right),
@@ -97,7 +107,11 @@ class KGPair:
         return f"KGPair({self.counts()})"
 
     def to(self, device: torch.device | str) -> Self:
-        """A copy on ``device``; this pair stays where it is."""
+        """A copy on ``device``; this pair stays where it is.
+
+        Args:
+            device: where to.
+        """
         left, right = (copy.copy(graph).to(device) for graph in self.graphs)
         return replace(self, left=left, right=right, links=self.links.to(device))
 
@@ -107,6 +121,11 @@ class KGPair:
         """Take ``seed_ratio`` of the links as seeds and ``val_ratio`` of those seeds for validation.
 
         Links that share an entity stay together. ``fold`` selects an official split instead.
+
+        Args:
+            seed_ratio, val_ratio: shares from 0 to 1.
+            seed: fixes the draw.
+            fold: a key of ``folds``.
         """
         if fold is not None:
             if fold not in self.folds:
@@ -118,7 +137,12 @@ class KGPair:
         return Split(train, val, test, self.dangling).to(self.links.device)
 
     def pools(self, split: Split, protocol: Protocol = "all") -> tuple[Tensor, Tensor]:
-        """The entities to link on each side: all but seeds and blank nodes, or under ``test`` those of test links."""
+        """The entities to link on each side: all but seeds and blank nodes, or under ``test`` those of test links.
+
+        Args:
+            split: says which entities are seeds.
+            protocol: ``all`` or ``test``.
+        """
         if protocol == "test":
             return split.test[0].unique(), split.test[1].unique()
         if protocol != "all":
@@ -128,6 +152,12 @@ class KGPair:
 
 
 def check_links(links: Tensor, sizes: tuple[int, int]) -> None:
+    """Refuse links that are malformed or name a row outside the graphs.
+
+    Args:
+        links: ``[2, n]``.
+        sizes: the entities of each graph.
+    """
     if links.dim() != 2 or len(links) != 2 or links.dtype != torch.long:
         raise InputError(f"links must be a LongTensor [2, n], got {links.dtype} {list(links.shape)}")
     if not links.size(1):
@@ -139,12 +169,23 @@ def check_links(links: Tensor, sizes: tuple[int, int]) -> None:
 
 
 def complement(rows: Tensor, size: int) -> Tensor:
-    """The numbers below ``size`` that are not in ``rows``."""
+    """The numbers below ``size`` that are not in ``rows``.
+
+    Args:
+        rows: in any order, and with repeats.
+        size: one more than the highest number.
+    """
     return (torch.bincount(rows, minlength=size) == 0).nonzero()[:, 0]
 
 
 def divide_links(links: Tensor, ratio: float, seed: int) -> tuple[Tensor, Tensor]:
-    """A random ``ratio`` of the links, and the rest. No entity is in both; the given order is ignored."""
+    """A random ``ratio`` of the links, and the rest. No entity is in both; the given order is ignored.
+
+    Args:
+        links: ``[2, n]``.
+        ratio: from 0 to 1.
+        seed: fixes the draw.
+    """
     if not 0 <= ratio <= 1:
         raise InputError(f"a ratio must lie between 0 and 1, got {ratio}")
     if links.size(1) == 0:

@@ -58,7 +58,9 @@ def from_typed(typed: HeteroData) -> HeteroData:
         index = _edge_index(typed[source, name, target], str((source, name, target)))
         for kind, ends in zip((source, target), index, strict=True):
             if kind not in counts or (len(ends) and not 0 <= ends.min() <= ends.max() < counts[kind]):
-                known = f"the {counts[kind]} nodes of {kind!r}" if kind in counts else f"the graph: {kind!r} has no size"
+                known = (
+                    f"the {counts[kind]} nodes of {kind!r}" if kind in counts else f"the graph: {kind!r} has no size"
+                )
                 raise InputError(f"the edge_index of {(source, name, target)} points outside {known}")
         edges.append(index + index.new_tensor([[rows[source].start], [rows[target].start]]))
         relations.append(f"{source}/{name}/{target}")

@@ -16,7 +16,19 @@ from geea_pyg.nn.dangling import (
     marginal_ranking_loss,
     nearest_distance,
 )
-from geea_pyg.nn.encoders import EVA, MCLEA, MSNEA, RAGA, SEA, Batch, Encoder, GCNAlign, ModuleEncoder, MTransE, RelationalEncoder
+from geea_pyg.nn.encoders import (
+    EVA,
+    MCLEA,
+    MSNEA,
+    RAGA,
+    SEA,
+    Batch,
+    Encoder,
+    GCNAlign,
+    ModuleEncoder,
+    MTransE,
+    RelationalEncoder,
+)
 from geea_pyg.nn.fusion import LinearFusion, WeightedConcatFusion, WeightedMeanFusion
 from geea_pyg.nn.head import GEEAHead, HeadOutput
 from geea_pyg.nn.losses import (

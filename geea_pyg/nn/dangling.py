@@ -14,12 +14,22 @@ from geea_pyg.ops import top_k
 
 
 def marginal_ranking_loss(dangling: Tensor, nearest: Tensor, margin: float = 0.9) -> Tensor:
-    """MR: the mean of ``[margin - |x - y|^2]+`` for dangling rows and their nearest targets."""
+    """MR: the mean of ``[margin - |x - y|^2]+`` for dangling rows and their nearest targets.
+
+    Args:
+        dangling, nearest: ``[n, d]``, row by row.
+        margin: the squared distance beyond which a pair is left alone.
+    """
     return (margin - (dangling - nearest).square().sum(1)).relu().sum() / max(len(dangling), 1)
 
 
 def background_ranking_loss(dangling: Tensor, background: Tensor) -> Tensor:
-    """BR: the mean gap between each row's distance to its random targets ``[n, v, d]`` and the mean of those."""
+    """BR: the mean gap between each row's distance to its random targets ``[n, v, d]`` and the mean of those.
+
+    Args:
+        dangling: ``[n, d]``, embeddings of dangling entities.
+        background: those of their random targets.
+    """
     distance = torch.linalg.vector_norm(dangling.unsqueeze(1) - background, dim=2)
     return (distance - distance.mean(1, keepdim=True)).abs().sum() / max(distance.numel(), 1)
 
@@ -30,6 +40,8 @@ class DanglingAware(Encoder):
     Afterwards :func:`nearest_distance` tells them apart. It works on unit-length joint embeddings.
 
     Args:
+        model: the encoder to wrap.
+        pair: the graphs that it embeds.
         dangling: left entities that are known to have no counterpart.
         targets: the right entities that are in no training link.
         method: ``mr`` pushes each from its nearest target; ``br`` makes it equally far from ten random ones.
@@ -81,23 +93,43 @@ class DanglingAware(Encoder):
 
 
 def nearest_distance(sources: Tensor, targets: Tensor) -> Tensor:
-    """One minus each source's highest cosine with a target: the dangling score of MR and BR."""
+    """One minus each source's highest cosine with a target: the dangling score of MR and BR.
+
+    Args:
+        sources, targets: the joint embeddings of left entities, and of the right ones that they could match.
+    """
     return 1 - top_k(sources, targets, 1)[0][:, 0]
 
 
 class NearestNeighbourClassifier(Sequential):
-    """NNC: a small network that reads a source minus its nearest target, and gives the chance that it is dangling."""
+    """NNC: a small network that reads a source minus its nearest target, and gives the chance that it is dangling.
+
+    Args:
+        channels: the width of the embeddings.
+        hidden_channels: of its one hidden layer.
+    """
 
     def __init__(self, channels: int, hidden_channels: int = 64) -> None:
         super().__init__(Linear(channels, hidden_channels), ReLU(), Linear(hidden_channels, 1))
 
     @torch.no_grad()
     def predict(self, sources: Tensor, targets: Tensor) -> Tensor:
+        """The chance that each source is dangling.
+
+        Args:
+            sources, targets: the joint embeddings of left entities, and of the right ones that they could match.
+        """
         return self(_offsets(sources, targets))[:, 0].sigmoid()
 
     @torch.enable_grad()
     def fit(self, sources: Tensor, targets: Tensor, is_dangling: Tensor, steps: int = 200) -> None:
-        """Class-weighted cross-entropy. The matchable sources should be of links that the embeddings have not seen."""
+        """Class-weighted cross-entropy. The matchable sources should be of links that the embeddings have not seen.
+
+        Args:
+            sources, targets: the joint embeddings of left entities, and of the right ones that they could match.
+            is_dangling: the truth for each source.
+            steps: the number of updates.
+        """
         offsets, truth = _offsets(sources.detach(), targets.detach()), is_dangling.float()
         balance = (1 - truth).sum() / truth.sum().clamp(min=1)
         optimizer = torch.optim.AdamW(self.parameters(), 3e-3, weight_decay=0.1)

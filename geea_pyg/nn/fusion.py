@@ -32,6 +32,10 @@ class LinearFusion(Module):
     """A linear map of the concatenated, normalised parts, as in the GEEA paper.
 
     It starts by adding up orthogonal images of the parts, so that it keeps their similarities.
+
+    Args:
+        channels: ``{modality: width}``.
+        out_channels: by default the width of the widest.
     """
 
     def __init__(self, channels: Mapping[str, int], out_channels: int | None = None) -> None:
@@ -46,7 +50,11 @@ class LinearFusion(Module):
 
 
 class WeightedConcatFusion(Module):
-    """The normalised parts side by side, each times its entry in the softmax of learned scalars (EVA, MCLEA)."""
+    """The normalised parts side by side, each times its entry in the softmax of learned scalars (EVA, MCLEA).
+
+    Args:
+        channels: ``{modality: width}``.
+    """
 
     def __init__(self, channels: Mapping[str, int]) -> None:
         super().__init__()
@@ -62,6 +70,9 @@ class WeightedMeanFusion(Module):
     """The weighted mean of the normalised parts that an entity has, as in GEEA's code.
 
     Parts narrower than the widest are first mapped linearly to its width.
+
+    Args:
+        channels: ``{modality: width}``.
     """
 
     def __init__(self, channels: Mapping[str, int]) -> None:

@@ -150,7 +150,12 @@ class GEEAHead(Module):
             reset(part)
 
     def forward(self, *args: Any, links: Tensor | None = None, **kwargs: Any) -> HeadOutput:
-        """Run the model on the other arguments, then :meth:`loss` on what it returns."""
+        """Run the model on the other arguments, then :meth:`loss` on what it returns.
+
+        Args:
+            args, kwargs: the model's own arguments.
+            links: training links ``[2, n]``, all or a batch.
+        """
         return self._loss_of(self.model(*args, **kwargs), links)
 
     # The head draws rows and guesses of ever new sizes, so only the model gains from compiling.
@@ -203,7 +208,11 @@ class GEEAHead(Module):
         return HeadOutput(left, right, modalities, torch.stack(list(terms.values())).sum(), terms)
 
     def fuse(self, parts: Parts) -> Tensor:
-        """The joint embedding of one side's modalities."""
+        """The joint embedding of one side's modalities.
+
+        Args:
+            parts: ``{modality: [entities, width]}``.
+        """
         if self.fusion is not None:
             return self.fusion(parts)
         return parts[ENTITY] if list(parts) == [ENTITY] else concat_fusion(parts)

@@ -23,7 +23,12 @@ def _whole_links(*ends: Tensor) -> list[Tensor]:
 
 
 def contrastive_loss(x: Tensor, y: Tensor, temperature: float = 0.1) -> Tensor:
-    """MCLEA's ICL: each end must pick its counterpart by cosine from all other ends, of both graphs."""
+    """MCLEA's ICL: each end must pick its counterpart by cosine from all other ends, of both graphs.
+
+    Args:
+        x, y: ``[links, channels]``, the two ends of the links row by row.
+        temperature: divides the cosines.
+    """
     x, y = _whole_links(x, y)
     if not len(x):
         return x.sum()
@@ -49,7 +54,12 @@ def blockwise_contrastive_loss(x: Tensor, y: Tensor, temperature: float = 0.1, b
 
 
 def distillation_loss(student: tuple[Tensor, Tensor], teacher: tuple[Tensor, Tensor], temperature: float = 4) -> Tensor:
-    """MCLEA's IAL: the mean KL divergence of the student's choices, as in ICL, from the fixed teacher's."""
+    """MCLEA's IAL: the mean KL divergence of the student's choices, as in ICL, from the fixed teacher's.
+
+    Args:
+        student, teacher: the two ends of the links, row by row, in each one's space.
+        temperature: divides the cosines.
+    """
     ends = _whole_links(*student, *(end.detach() for end in teacher))
     log_p, log_q = (
         (z @ z.T / temperature).fill_diagonal_(-1e4).log_softmax(1) for z in (torch.cat(ends[:2]), torch.cat(ends[2:]))
@@ -58,7 +68,13 @@ def distillation_loss(student: tuple[Tensor, Tensor], teacher: tuple[Tensor, Ten
 
 
 def nca_loss(x: Tensor, y: Tensor, sharpness: float, reward: float = 10) -> Tensor:
-    """EVA's loss: soft maxima of the wrong cosines in each row and column, less a reward for the true one."""
+    """EVA's loss: soft maxima of the wrong cosines in each row and column, less a reward for the true one.
+
+    Args:
+        x, y: ``[links, channels]``, the two ends of the links row by row.
+        sharpness: of the soft maxima.
+        reward: the weight of the true pair.
+    """
     x, y = _whole_links(x, y)
     wrong = ((sharpness * x) @ y.T).fill_diagonal_(-torch.inf).exp()
     rivals = (wrong.sum(1).log1p() + wrong.sum(0).log1p()) / sharpness
@@ -70,6 +86,11 @@ def siamese_loss(x: Tensor, y: Tensor, margin: float = 2, batch: int = 32) -> Te
 
     Links weigh as they would in batches of ``batch``. Among thousands they would weigh so little that the graphs
     would rather be orthogonal to each other.
+
+    Args:
+        x, y: ``[links, channels]``, the two ends of the links row by row.
+        margin: what a link's cosine is pulled towards.
+        batch: the batch size whose balance is kept.
     """
     x, y = _whole_links(x, y)
     true = (x * y).sum(1)
@@ -95,6 +116,11 @@ def nearest_negatives(left: Tensor, right: Tensor, links: Tensor, k: int = 5) ->
 
     Returns ``[3, n]``: the link's number, the end, and the negative. Ends and negatives are rows of
     ``cat([left, right])``. Unlike in RAGA's own code, a known counterpart is never a negative.
+
+    Args:
+        left, right: the embeddings of all entities.
+        links: ``[2, n]``.
+        k: negatives per end and graph.
     """
     ends = torch.cat([links[0], links[1] + len(left)])
     queries = torch.cat([left[links[0]], right[links[1]]])
@@ -108,14 +134,27 @@ def nearest_negatives(left: Tensor, right: Tensor, links: Tensor, k: int = 5) ->
 
 
 def random_negatives(sizes: tuple[int, int], links: Tensor, k: int = 5) -> Tensor:
-    """Up to ``k`` random entities of either graph for both ends of each link, laid out as :func:`nearest_negatives`."""
+    """Up to ``k`` random entities of either graph for both ends of each link, laid out as :func:`nearest_negatives`.
+
+    Args:
+        sizes: the entities of each graph.
+        links: ``[2, n]``.
+        k: draws per end.
+    """
     ends = torch.cat([links[0], links[1] + sizes[0]])
     found = torch.randint(sum(sizes), (len(ends), k), device=links.device)
     return _as_negatives(ends, found, _are_wrong(ends, found))
 
 
 def l1_margin_loss(left: Tensor, right: Tensor, links: Tensor, negatives: Tensor, margin: float = 3.0) -> Tensor:
-    """RAGA's and GCN-Align's loss: the mean of ``[margin + d(x, y) - d(end, negative)]+`` over the negatives."""
+    """RAGA's and GCN-Align's loss: the mean of ``[margin + d(x, y) - d(end, negative)]+`` over the negatives.
+
+    Args:
+        left, right: the embeddings of all entities.
+        links: ``[2, n]``.
+        negatives: from :func:`nearest_negatives` or :func:`random_negatives`.
+        margin: how much farther a negative should be.
+    """
     link, end, negative = negatives
     z = torch.cat([left, right])
     distance = pair_l1(z, z, torch.cat([links[0], end]), torch.cat([links[1] + len(left), negative]))

@@ -18,7 +18,11 @@ Modalities = Sequence[str] | Mapping[str, int] | None
 
 
 def shared_modalities(pair: KGPair) -> list[str]:
-    """What both graphs have: ``graph``, ``relations``, ``attributes``, and dense features such as ``images``."""
+    """What both graphs have: ``graph``, ``relations``, ``attributes``, and dense features such as ``images``.
+
+    Args:
+        pair: the graphs.
+    """
     stores = {"graph": TRIPLES, "relations": TRIPLES, "attributes": ATTRIBUTES}
     left, right = (
         [name for name, store in stores.items() if graph[store].edge_index.numel()] + list(dense_features(graph))

@@ -21,6 +21,11 @@ class NeoEA(Module):
     From random triples it forms five sets per graph: entities, relations, and the elementwise products of head
     and relation, tail and relation, and all three. A Wasserstein critic per set widens the gap between the graphs,
     and the encoder narrows it. Where the encoder has no relation vectors, a relation is the mean of tail minus head.
+
+    Args:
+        model: the encoder to wrap.
+        pair: the graphs that it embeds.
+        batch_size: triples per step.
     """
 
     def __init__(self, model: Encoder, pair: KGPair, batch_size: int = 2000) -> None:
@@ -44,7 +49,12 @@ class NeoEA(Module):
         return left[:, :count], right[:, :count]
 
     def loss(self, batch: Batch, triples: Sequence[Tensor]) -> Tensor:
-        """One term whose gradient narrows the gap for the encoder and widens it for the critics."""
+        """One term whose gradient narrows the gap for the encoder and widens it for the critics.
+
+        Args:
+            batch: embeddings that cover the triples' entities.
+            triples: from :meth:`draw`.
+        """
         if not triples[0].numel():
             return self.bias.sum() * 0
         left, right = (self._sets(batch, side, triples[side]) for side in (0, 1))

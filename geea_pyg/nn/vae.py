@@ -132,16 +132,30 @@ class MutualVAE(Module):
             direction.zero_()
 
     def encode(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        """The mean and log-variance of each row's latent Gaussian."""
+        """The mean and log-variance of each row's latent Gaussian.
+
+        Args:
+            x: ``[n, channels]``, of either side.
+        """
         mean, log_var = self.encoder(widen(x, max(self.widths))).chunk(2, dim=1)
         return mean, log_var.clamp(-20, 10)
 
     def decode(self, z: Tensor, flow: str = "xx") -> Tensor:
-        """The decoder's output for latents ``z``. With ``skip``, use :meth:`translate` for the cross flows."""
+        """The decoder's output for latents ``z``. With ``skip``, use :meth:`translate` for the cross flows.
+
+        Args:
+            z: ``[n, latent]``.
+            flow: ``xx``, ``yy``, ``xy`` or ``yx``.
+        """
         return self._narrow(self.decoder(self._steer(z, flow)), flow)
 
     def translate(self, x: Tensor, flow: str = "xy") -> Tensor:
-        """What ``flow`` makes of ``x``, without noise."""
+        """What ``flow`` makes of ``x``, without noise.
+
+        Args:
+            x: ``[n, channels]``, of the flow's source side.
+            flow: ``xx``, ``yy``, ``xy`` or ``yx``.
+        """
         if flow not in FLOWS:
             raise ValueError(f"flow must be one of {list(FLOWS)}, got {flow!r}")
         return self._skip(x, self.decode(self.encode(x)[0], flow), flow)
@@ -156,7 +170,11 @@ class MutualVAE(Module):
         return self.skips[flow](x, decoded) if flow in self.skips else decoded
 
     def forward(self, inputs: Mapping[str, Tensor]) -> dict[str, Flow]:
-        """Run each named ``[n, channels]`` input through the VAE."""
+        """Run each named ``[n, channels]`` input through the VAE.
+
+        Args:
+            inputs: by flow.
+        """
         mean, log_var = self.encode(torch.cat([widen(x, max(self.widths)) for x in inputs.values()]))
         z = mean + (0.5 * log_var).exp() * torch.randn_like(mean) if self.training else mean
         sizes = [len(x) for x in inputs.values()]

@@ -17,7 +17,12 @@ from torch_geometric import EdgeIndex
 # The compiler cannot trace an EdgeIndex through these, and has no better kernels for them.
 @torch.compiler.disable
 def sort_edges(source: Tensor, target: Tensor, size: tuple[int, int]) -> tuple[EdgeIndex, Tensor]:
-    """Edges sorted by target, as the products below take them, and the permutation that sorted them."""
+    """Edges sorted by target, as the products below take them, and the permutation that sorted them.
+
+    Args:
+        source, target: the ends of each edge.
+        size: the numbers of sources and of targets.
+    """
     target, order = target.sort(stable=True)
     return EdgeIndex(torch.stack([source[order], target]), sparse_size=size, sort_order="col"), order
 
@@ -28,6 +33,11 @@ def weighted_sum(x: Tensor, edges: EdgeIndex, weight: Tensor) -> Tensor:
 
     Shapes: ``x`` ``[sources, d]``, ``edges`` ``[2, E]`` sorted by target, ``weight`` ``[E]``;
     the result is ``[targets, d]``.
+
+    Args:
+        x: the sources' rows.
+        edges: from :func:`sort_edges`.
+        weight: one per edge, in that order.
     """
     dtype = torch.promote_types(x.dtype, torch.float32)
     return _WeightedSum.apply(x.to(dtype), weight.to(dtype), edges).to(x.dtype)

@@ -13,7 +13,12 @@ _MIN_TEMPERATURE = 1 / 60
 
 
 def log_partition(z: Tensor, temperature: float) -> Tensor:
-    """``out[i] = log sum_{j != i} exp(z[i] . z[j] / temperature)`` for two or more rows of length at most 1."""
+    """``out[i] = log sum_{j != i} exp(z[i] . z[j] / temperature)`` for two or more rows of length at most 1.
+
+    Args:
+        z: ``[n, d]``.
+        temperature: at least 1/60.
+    """
     if temperature < _MIN_TEMPERATURE:
         raise ValueError(f"the temperature must be at least {_MIN_TEMPERATURE:.3f}, got {temperature}")
     return _LogPartition.apply(z.to(torch.promote_types(z.dtype, torch.float32)) * temperature**-0.5)

@@ -32,14 +32,25 @@ def _scaled(x: Tensor, metric: Metric) -> Tensor:
 
 
 def similarity_blocks(queries: Tensor, keys: Tensor, metric: Metric = "cosine") -> Iterator[Tensor]:
-    """The queries x keys similarity matrix, some rows at a time. ``l1`` is the negated distance."""
+    """The queries x keys similarity matrix, some rows at a time. ``l1`` is the negated distance.
+
+    Args:
+        queries, keys: ``[n, d]`` and ``[m, d]``.
+        metric: ``cosine``, ``dot`` or ``l1``.
+    """
     queries, keys = _scaled(queries.detach(), metric), _scaled(keys.detach(), metric)
     for block in queries.split(max(64, _rows_per(_BLOCK_CELLS, keys, len(keys)))):
         yield torch.cdist(block, keys, p=1).neg_() if metric == "l1" else block @ keys.T
 
 
 def pair_similarity(a: Tensor, b: Tensor, i: Tensor, j: Tensor, metric: Metric = "cosine") -> Tensor:
-    """The similarity of ``a[i[p]]`` and ``b[j[p]]`` for each pair ``p``."""
+    """The similarity of ``a[i[p]]`` and ``b[j[p]]`` for each pair ``p``.
+
+    Args:
+        a, b: ``[n, d]`` and ``[m, d]``.
+        i, j: the pairs' rows in each.
+        metric: ``cosine``, ``dot`` or ``l1``.
+    """
     a, b = _scaled(a, metric), _scaled(b, metric)
     if metric == "l1":
         return -pair_l1(a, b, i, j)
@@ -48,7 +59,12 @@ def pair_similarity(a: Tensor, b: Tensor, i: Tensor, j: Tensor, metric: Metric =
 
 
 def pair_l1(a: Tensor, b: Tensor, i: Tensor, j: Tensor) -> Tensor:
-    """``|a[i[p]] - b[j[p]]|_1`` for each pair ``p``, differentiable, without a pairs x channels tensor."""
+    """``|a[i[p]] - b[j[p]]|_1`` for each pair ``p``, differentiable, without a pairs x channels tensor.
+
+    Args:
+        a, b: ``[n, d]`` and ``[m, d]``.
+        i, j: the pairs' rows in each.
+    """
     return _PairL1.apply(a, None if b is a else b, i, j)
 
 

@@ -29,6 +29,10 @@ class LinearPlusMLP(Module):
         torch.nn.init.zeros_(last.weight)
 
     def log_odds(self, features: Tensor) -> Tensor:
-        """``[n]`` from ``features`` ``[n, width]``."""
+        """``[n]`` from ``features`` ``[n, width]``.
+
+        Args:
+            features: not yet standardised.
+        """
         x = (features.float() - self.mean) / self.spread
         return (self.direct(x) + self.gain * self.deep(x))[:, 0]

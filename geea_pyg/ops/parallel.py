@@ -17,7 +17,11 @@ _sharing = ContextVar("sharing", default=False)
 
 @contextmanager
 def together(device: torch.device | str = "cpu") -> Iterator[None]:
-    """Every rank must make the same calls inside this block. Joins torchrun's process group, unless there is one."""
+    """Every rank must make the same calls inside this block. Joins torchrun's process group, unless there is one.
+
+    Args:
+        device: with ``cuda``, each rank takes the card of its local rank.
+    """
     ours = not dist.is_initialized()
     if ours:
         if "RANK" not in os.environ:
@@ -35,20 +39,30 @@ def together(device: torch.device | str = "cpu") -> Iterator[None]:
 
 
 def rank() -> int:
+    """This process's number, from 0."""
     return dist.get_rank() if _sharing.get() else 0
 
 
 def ranks() -> int:
+    """How many processes share the work."""
     return dist.get_world_size() if _sharing.get() else 1
 
 
 def own_share(count: int) -> slice:
-    """This rank's part of ``count`` rows."""
+    """This rank's part of ``count`` rows.
+
+    Args:
+        count: the rows to share out.
+    """
     return slice(count * rank() // ranks(), count * (rank() + 1) // ranks())
 
 
 def gathered(x: Tensor) -> Tensor:
-    """All ranks' rows, in order of rank."""
+    """All ranks' rows, in order of rank.
+
+    Args:
+        x: this rank's rows, of any number.
+    """
     if ranks() == 1:
         return x
     counts = torch.zeros(ranks(), dtype=torch.long, device=x.device)
@@ -62,11 +76,20 @@ def gathered(x: Tensor) -> Tensor:
 
 
 def agreed(x: Tensor) -> Tensor:
-    """The first rank's rows, so that rounding cannot send the ranks different ways."""
+    """The first rank's rows, so that rounding cannot send the ranks different ways.
+
+    Args:
+        x: this rank's version.
+    """
     return gathered(x[:0] if rank() else x)
 
 
 def average_(tensors: Iterable[Tensor]) -> None:
+    """Replace each tensor by its mean over the ranks.
+
+    Args:
+        tensors: of the same shapes on every rank.
+    """
     for tensor in tensors if ranks() > 1 else ():
         dist.all_reduce(tensor)
         tensor /= ranks()

@@ -28,6 +28,12 @@ def top_k(
     The search is exact, unless the metric is ``l1`` and ``shortlist`` is given. Then a matrix product finds
     that many keys by Euclidean distance (on ``shortlist_channels`` principal components, if given), and only
     those are ranked by L1, which has no matrix-product form and is some thirty times slower.
+
+    Args:
+        queries, keys: ``[n, d]`` and ``[m, d]``.
+        k: keys per query.
+        metric: ``cosine``, ``dot`` or ``l1``.
+        shortlist, shortlist_channels: the approximation under ``l1``.
     """
     k = min(k, len(keys))
     if metric == "l1" and shortlist is not None and max(shortlist, k) < len(keys):
@@ -59,6 +65,11 @@ def clustered_top_k(queries: Tensor, keys: Tensor, k: int, probes: int = 4) -> t
 
     The clusters are drawn anew on each call, so repeated calls miss different keys. A place that a query
     could not fill has the score minus infinity. Few keys are searched exactly.
+
+    Args:
+        queries, keys: ``[n, d]`` and ``[m, d]``.
+        k: keys per query.
+        probes: more find more, and take longer.
     """
     # An accelerator needs large products to outweigh the cost of launching each.
     count = min(len(keys) // (_CLUSTER_SIZE * (1 if keys.is_cpu else 32)), 2 * math.isqrt(len(keys)))
@@ -81,7 +92,13 @@ def clustered_top_k(queries: Tensor, keys: Tensor, k: int, probes: int = 4) -> t
 
 
 def spherical_kmeans(x: Tensor, count: int, steps: int) -> Tensor:
-    """``count`` unit centres for the rows of ``x``, after some ``steps``. They start at the first rows."""
+    """``count`` unit centres for the rows of ``x``, after some ``steps``. They start at the first rows.
+
+    Args:
+        x: ``[n, d]``.
+        count: the number of clusters.
+        steps: of Lloyd's algorithm.
+    """
     centres = F.normalize(x[:count])
     for _ in range(steps):
         centres = F.normalize(segment_sum(x, top_k(x, centres, 1, "dot")[1][:, 0], count))
@@ -89,10 +106,21 @@ def spherical_kmeans(x: Tensor, count: int, steps: int) -> Tensor:
 
 
 def hubness(queries: Tensor, keys: Tensor, k: int, metric: Metric = "cosine") -> Tensor:
-    """Each query's mean similarity to its ``k`` nearest keys."""
+    """Each query's mean similarity to its ``k`` nearest keys.
+
+    Args:
+        queries, keys: ``[n, d]`` and ``[m, d]``.
+        k: the neighbours to average.
+        metric: ``cosine``, ``dot`` or ``l1``.
+    """
     return top_k(queries, keys, k, metric)[0].mean(1)
 
 
 def csls(similarity: Tensor, left_hubness: Tensor, right_hubness: Tensor) -> Tensor:
-    """Cross-domain similarity local scaling, ``2 s(x, y) - r(x) - r(y)``. The arguments broadcast."""
+    """Cross-domain similarity local scaling, ``2 s(x, y) - r(x) - r(y)``. The arguments broadcast.
+
+    Args:
+        similarity: of the pairs.
+        left_hubness, right_hubness: of their ends, from :func:`hubness`.
+    """
     return 2 * similarity - left_hubness - right_hubness

@@ -29,6 +29,8 @@ class Preset:
     """An encoder with its arguments, and how it is trained.
 
     Attributes:
+        encoder, arguments: its class, and its arguments after the pair and the modalities.
+        config: the settings of training.
         head: the arguments of a ``GEEAHead`` around the encoder; None for no head.
         neoea: wrap the encoder in ``NeoEA`` instead.
     """
@@ -43,6 +45,10 @@ class Preset:
         """A fresh model for this pair, which looks at nothing outside ``modalities``.
 
         By default these are what both graphs have, and for RAGA their names.
+
+        Args:
+            pair: the graphs.
+            modalities: the names that the model and its head may read.
         """
         shared, reads = shared_modalities(pair), self.encoder.reads
         usable = [name for name in modalities or () if reads is None or name in reads]
@@ -60,7 +66,11 @@ class Preset:
         return GEEAHead(encoder, pair, encoder.channels, fusion=encoder.fuse, targets=targets, **self.head)
 
     def change(self, **settings: Any) -> "Preset":
-        """The same model with other entries in its :class:`TrainConfig`."""
+        """The same model with other entries in its :class:`TrainConfig`.
+
+        Args:
+            settings: fields of :class:`TrainConfig`.
+        """
         return replace(self, config=replace(self.config, **settings))
 
 
@@ -83,7 +93,13 @@ _BACKBONES = {
 }
 
 # Table 6 of the GEEA paper, for DBP15K and then for the FB15K pairs.
-_TABLE_6 = {"posterior": False, "hidden_channels": (300, 300), "latent_channels": 300, "decoder_channels": (300, 1000), "negatives": 256}
+_TABLE_6 = {
+    "posterior": False,
+    "hidden_channels": (300, 300),
+    "latent_channels": 300,
+    "decoder_channels": (300, 1000),
+    "negatives": 256,
+}
 _GEEA = Preset(
     MCLEA,
     TrainConfig(epochs=200, batch_size=2500, validate_every=2),
@@ -108,7 +124,9 @@ PRESETS = {
     "geea": _GEEA,
     "geea-fb": _GEEA_FB,
     # The paper says only that it has fewer neurons.
-    "geea-small": replace(_GEEA_FB, arguments={"fusion": "linear"}, head={"posterior": False, "batch_size": 2500, "link_batch_size": 3500}),
+    "geea-small": replace(
+        _GEEA_FB, arguments={"fusion": "linear"}, head={"posterior": False, "batch_size": 2500, "link_batch_size": 3500}
+    ),
     "raga-no-rgat": replace(_RAGA, arguments={"relation_channels": 0}),
     "raga-no-bna": replace(_RAGA, arguments={"gcn_layers": 0}),
     "init-emb": replace(
@@ -118,6 +136,11 @@ PRESETS = {
 
 
 def get_preset(name: str) -> Preset:
+    """The preset of that name, or an error that lists all names.
+
+    Args:
+        name: a key of ``PRESETS``.
+    """
     if name not in PRESETS:
         raise InputError(f"there is no model {name!r}; choose from none, {', '.join(PRESETS)}")
     return PRESETS[name]

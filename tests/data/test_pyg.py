@@ -25,7 +25,9 @@ def library(writer="author", widths=(4, 4)):
 
 def facts(graph):
     ids, triples = graph["entity"].ids, graph[TRIPLES]
-    return {(ids[h], graph.relation_ids[r], ids[t]) for h, t, r in zip(*triples.edge_index, triples.edge_type, strict=True)}
+    return {
+        (ids[h], graph.relation_ids[r], ids[t]) for h, t, r in zip(*triples.edge_index, triples.edge_type, strict=True)
+    }
 
 
 def test_typed_graphs_go_in_and_their_links_come_back():
@@ -54,7 +56,11 @@ def test_plain_data_keeps_its_rows():
 
 def test_dbp15k_keeps_its_split_and_sums_its_words():
     edges, links = torch.stack([torch.arange(29), torch.arange(1, 30)]), torch.arange(30).repeat(2, 1)
-    sides = {f"{k}{s}": v for s in "12" for k, v in {"x": torch.randn(30, 2, 5), "edge_index": edges, "rel": edges[0] % 3}.items()}
+    sides = {
+        f"{k}{s}": v
+        for s in "12"
+        for k, v in {"x": torch.randn(30, 2, 5), "edge_index": edges, "rel": edges[0] % 3}.items()
+    }
     pair = from_pyg(Data(**sides, train_y=links[:, :20], test_y=links[:, 20:]))
     split = pair.split(fold=1)
     assert (sorted(split.seeds[0].tolist()), split.test.tolist()) == (list(range(20)), links[:, 20:].tolist())

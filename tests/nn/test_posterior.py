@@ -91,7 +91,7 @@ def test_a_higher_no_match_leaves_more_dangling_entities_alone(device):
     world = demo_pair(600)
     pair, split, _ = dangling_split(world, world.split(0.3, 0), 0.5)
     shares = []
-    for no_match in (-0.2, 0.1):
+    for no_match in (0, 0.2):
         posterior = PosteriorMatching(pair, ["relations", "attributes"], PosteriorConfig(no_match=no_match)).to(device)
         posterior.step(split.train.to(device))
         posterior.update(*(torch.zeros(size, 1, device=device) for size in pair.sizes))
@@ -113,8 +113,13 @@ def test_neighbour_similarity_matches_a_loop_over_all_arcs(monkeypatch, lookups)
     monkeypatch.setattr(neighbours, "_LOOKUPS_PER_CHUNK", lookups)
     left, right = (neighbours.Arcs(build_graph(torch.randint(6, (25, 3)).tolist(), entities=range(6))) for _ in "lr")
     belief = {(0, 2): 1.0, (1, 0): 0.5, (3, 3): 0.8, (4, 5): 0.9}
-    arcs = [list(zip(s.head.tolist(), s.relation.tolist(), s.tail.tolist(), s.weight * s.share, strict=True)) for s in (left, right)]
-    witnesses = [((x, y), (r, s), belief[u, v], a * b) for x, r, u, a in arcs[0] for y, s, v, b in arcs[1] if (u, v) in belief]
+    arcs = [
+        list(zip(s.head.tolist(), s.relation.tolist(), s.tail.tolist(), s.weight * s.share, strict=True))
+        for s in (left, right)
+    ]
+    witnesses = [
+        ((x, y), (r, s), belief[u, v], a * b) for x, r, u, a in arcs[0] for y, s, v, b in arcs[1] if (u, v) in belief
+    ]
     count = torch.zeros(left.num_relations, right.num_relations)
     for ends, relations, chance, _ in witnesses:
         count[relations] += belief.get(ends, 0) * chance
@@ -123,15 +128,25 @@ def test_neighbour_similarity_matches_a_loop_over_all_arcs(monkeypatch, lookups)
     for ends, relations, chance, weight in witnesses:
         expected[ends] += chance * weight * (0.2 + 0.8 * agreement[relations])
     beliefs = Candidates(*torch.tensor(list(belief)).T, torch.tensor(list(belief.values())))
-    lengths = [s.length(torch.zeros(6).index_copy(0, e, beliefs.score)) for s, e in zip((left, right), beliefs.links, strict=True)]
+    lengths = [
+        s.length(torch.zeros(6).index_copy(0, e, beliefs.score))
+        for s, e in zip((left, right), beliefs.links, strict=True)
+    ]
     pairs = Candidates(*torch.cartesian_prod(*torch.arange(6).repeat(2, 1)).T, torch.zeros(36))
-    assert_close(neighbours.neighbour_similarity(left, right, beliefs, pairs).view(6, 6), expected / torch.outer(*lengths))
+    assert_close(
+        neighbours.neighbour_similarity(left, right, beliefs, pairs).view(6, 6), expected / torch.outer(*lengths)
+    )
 
 
 def test_decoding_is_a_weighted_ridge_regression():
     left, right, rows, weight = torch.randn(9, 4), torch.randn(9, 3), torch.arange(6), torch.rand(6)
-    x, y = torch.cat([left[:6] * weight[:, None].sqrt(), torch.eye(4)]), F.pad(right[:6] * weight[:, None].sqrt(), (0, 0, 0, 4))
-    assert_close(decoded(left, right, Candidates(rows, rows, weight))[0], F.normalize(left @ torch.linalg.lstsq(x, y).solution))
+    x, y = (
+        torch.cat([left[:6] * weight[:, None].sqrt(), torch.eye(4)]),
+        F.pad(right[:6] * weight[:, None].sqrt(), (0, 0, 0, 4)),
+    )
+    assert_close(
+        decoded(left, right, Candidates(rows, rows, weight))[0], F.normalize(left @ torch.linalg.lstsq(x, y).solution)
+    )
 
 
 def test_the_loss_is_cross_entropy_within_each_block():
@@ -141,3 +156,23 @@ def test_the_loss_is_cross_entropy_within_each_block():
     loss = blockwise_contrastive_loss(x, y, 0.2, block=6)
     assert_close((loss, torch.autograd.grad(loss, (x, y))), (dense, torch.autograd.grad(dense, (x, y))))
     assert blockwise_contrastive_loss(x[:0], y[:0]) == 0
+
+
+def test_a_hub_does_not_make_an_update_quadratic(largest_tensor):
+    size = 1500
+    graph = build_graph([(i, "is a", "thing") for i in range(size)] + [(i, "after", i - 1) for i in range(1, size)])
+    posterior = PosteriorMatching(KGPair(graph, graph, torch.zeros(2, 0, dtype=torch.long)), [])
+    beliefs = Candidates(*torch.arange(0, size, 2).repeat(2, 1), torch.ones(size // 2))
+    with_the_hub = Candidates(torch.full((size + 1,), size), torch.arange(size + 1), torch.zeros(size + 1))
+    with largest_tensor() as seen:
+        similarity = neighbours.neighbour_similarity(*posterior.arcs, beliefs, with_the_hub)
+    assert similarity.argmax() == size
+    assert seen.numel < 20 * size
+
+
+@pytest.mark.parametrize("dtype", [torch.double, torch.bfloat16])
+def test_a_head_in_another_precision_guesses_too(pair, dtype):
+    head = GEEAHead(torch.nn.Embedding(600, 8), pair, 8, posterior=PosteriorConfig(interval=1)).to(dtype)
+    for _ in range(2):
+        head(EVERYONE, links=pair.links[:, :80]).loss.backward()
+    assert head.posterior.beliefs().among(pair.links).sum() > 100

@@ -30,7 +30,9 @@ def test_a_lazy_module_trains_resumes_and_loads(pair, tmp_path, with_head, devic
     first = fit(build(), 15)
     result = fit(model, 30)
     assert result.history[:15] == first.history
-    before, after = (embedding_metrics(*z, split.test)["mrr"] for z in (embed(adopt(build(), pair)), (result.left, result.right)))
+    before, after = (
+        embedding_metrics(*z, split.test)["mrr"] for z in (embed(adopt(build(), pair)), (result.left, result.right))
+    )
     assert after > 3 * before
     fresh = build()
     load_weights(fresh, pair, tmp_path / "run")

@@ -35,8 +35,8 @@ def unpack_triples(edge_index: Adj, edge_type: Tensor | None) -> tuple[Tensor, T
 
 def can_fuse(layer: MessagePassing) -> bool:
     """Whether nothing needs the messages one by one, in the caller's order: no explainer, hook or compiler."""
-    hooks = layer._message_forward_pre_hooks, layer._message_forward_hooks
-    hooks += layer._aggregate_forward_pre_hooks, layer._aggregate_forward_hooks
+    hooks = [layer._message_forward_pre_hooks, layer._message_forward_hooks]
+    hooks += [layer._aggregate_forward_pre_hooks, layer._aggregate_forward_hooks]
     return layer.fuse and not (layer.explain or any(map(len, hooks)) or torch.compiler.is_compiling())
 
 

@@ -19,6 +19,10 @@ class DiagonalGATConv(WeightedSumConv):
 
     No self-loops are added. Shapes: ``x`` and the result are ``[N, channels]``. Given ``targets``, the edges'
     targets count within those rows of ``x``, and only they are computed.
+
+    Args:
+        channels: the width of the input and of the output.
+        heads: the number of attention heads.
     """
 
     def __init__(self, channels: int, heads: int = 2) -> None:

@@ -42,6 +42,15 @@ class FusedGATConv(GATConv):
         size: Size = None,
         return_attention_weights: bool | None = None,
     ) -> Any:
+        """As ``GATConv.forward``.
+
+        Args:
+            x: the nodes' features, or those of the sources and of the targets.
+            edge_index: the edges, or a transposed sparse matrix.
+            edge_attr: the edges' features, for a layer with ``edge_dim``.
+            size: the numbers of sources and of targets.
+            return_attention_weights: return ``(out, (edge_index, weights))``.
+        """
         if not can_fuse(self) or (is_sparse(edge_index) and (return_attention_weights or self.edge_dim is not None)):
             return super().forward(x, edge_index, edge_attr, size, return_attention_weights)
         x_source, x_target = (x, x) if isinstance(x, Tensor) else x
@@ -85,6 +94,9 @@ class NeighbourAttention(WeightedSumConv):
         x'_i = \mathrm{ReLU}(\sum_j \mathrm{softmax}_j(\mathrm{LeakyReLU}(a \cdot [x_i \| x_j])) x_j)
 
     Shapes: ``x`` and the result are ``[N, channels]``.
+
+    Args:
+        channels: the width of the input and of the output.
     """
 
     def __init__(self, channels: int) -> None:

@@ -17,6 +17,9 @@ class HighwayGCNConv(WeightedSumConv):
 
     ``A`` counts parallel edges and gets no self-loops. ``D`` holds in-degrees, at least 1. Pass the edges in
     both directions. Shapes: ``x`` and the result are ``[N, channels]``.
+
+    Args:
+        channels: the width of the input and of the output.
     """
 
     def __init__(self, channels: int) -> None:

@@ -18,6 +18,9 @@ class ReflectionConv(WeightedSumConv):
 
     Shapes: ``x`` and the result are ``[N, channels]``, ``relations`` ``[R, channels]``. With ``num_targets``
     the result has that many rows.
+
+    Args:
+        channels: the width of the input and of the output.
     """
 
     def __init__(self, channels: int) -> None:

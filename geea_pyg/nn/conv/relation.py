@@ -17,6 +17,10 @@ class EntityToRelationAttention(WeightedSumConv):
     :math:`\mathrm{LeakyReLU}(a \cdot [W^h x_i \| W^t x_j])`, each with its own :math:`a`.
 
     Shapes: ``x`` ``[N, in_channels]``; the result is ``[num_relations, out_channels]``.
+
+    Args:
+        in_channels: the width of the entities.
+        out_channels: the width of the relations.
     """
 
     def __init__(self, in_channels: int, out_channels: int) -> None:
@@ -52,6 +56,9 @@ class RelationToEntityAttention(WeightedSumConv):
 
     Shapes: ``x`` ``[N, entity_channels]``, ``relations`` ``[R, relation_channels]``; both results are
     ``[N, relation_channels]``.
+
+    Args:
+        entity_channels, relation_channels: the widths of the two inputs.
     """
 
     def __init__(self, entity_channels: int, relation_channels: int) -> None:

@@ -10,4 +10,16 @@ from geea_pyg.nn.encoders.raga import RAGA
 from geea_pyg.nn.encoders.relational import RelationalEncoder
 from geea_pyg.nn.encoders.translational import SEA, MTransE
 
-__all__ = ["EVA", "MCLEA", "MSNEA", "RAGA", "SEA", "Batch", "Encoder", "GCNAlign", "MTransE", "ModuleEncoder", "RelationalEncoder"]
+__all__ = [
+    "EVA",
+    "MCLEA",
+    "MSNEA",
+    "RAGA",
+    "SEA",
+    "Batch",
+    "Encoder",
+    "GCNAlign",
+    "MTransE",
+    "ModuleEncoder",
+    "RelationalEncoder",
+]

@@ -14,7 +14,14 @@ from geea_pyg.ops import Metric
 
 
 class Batch(NamedTuple):
-    """One step's embeddings by side, for the sorted entities ``n_id`` (None for all), and its training links."""
+    """One step's embeddings by side, for the sorted entities ``n_id`` (None for all), and its training links.
+
+    Attributes:
+        parts: each side's ``{modality: embeddings}``.
+        n_id: the sorted entities behind their rows; None for all.
+        links: ``[2, n]``, as rows of the whole graphs.
+        epoch: from 0.
+    """
 
     parts: tuple[Parts, Parts]
     n_id: tuple[Tensor, Tensor] | None
@@ -22,6 +29,12 @@ class Batch(NamedTuple):
     epoch: int = 0
 
     def take(self, side: int, entities: Tensor) -> Parts:
+        """Some entities' embeddings.
+
+        Args:
+            side: 0 for left, 1 for right.
+            entities: rows of that whole graph.
+        """
         rows = entities if self.n_id is None else torch.searchsorted(self.n_id[side], entities.contiguous())
         return {name: part.index_select(0, rows) for name, part in self.parts[side].items()}
 
@@ -39,6 +52,10 @@ class Encoder(Module):
 
     A subclass sets ``channels``, the width of each modality, and implements :meth:`encode` and :meth:`loss`. With
     more than one modality it also sets ``fusion``.
+
+    Args:
+        pair: the graphs that it embeds.
+        channels: ``{modality: width}``.
 
     Attributes:
         metric: how its joint embeddings are compared.
@@ -58,7 +75,11 @@ class Encoder(Module):
             raise ValueError(f"{type(self).__name__} reads {list(self.reads)}, not {sorted(unread)}")
 
     def forward(self, n_id: tuple[Tensor, Tensor] | None = None) -> tuple[Parts, Parts]:
-        """``(left, right)``, each ``{modality: [entities, width]}``, for all entities or for ``n_id``."""
+        """``(left, right)``, each ``{modality: [entities, width]}``, for all entities or for ``n_id``.
+
+        Args:
+            n_id: the left and the right entities to embed.
+        """
         device = next(chain(self.parameters(), self.buffers())).device
         left, right = n_id or (torch.arange(size, device=device) for size in self.sizes)
         parts = self.encode(torch.cat([left, right + self.sizes[0]]))
@@ -66,13 +87,25 @@ class Encoder(Module):
         return {name: half[0] for name, half in halves.items()}, {name: half[1] for name, half in halves.items()}
 
     def encode(self, rows: Tensor) -> Parts:
-        """The modalities of ``rows``, which number the left entities first. An absent one is a zero row."""
+        """The modalities of ``rows``, which number the left entities first. An absent one is a zero row.
+
+        Args:
+            rows: the entities to embed.
+        """
         raise NotImplementedError
 
     def fuse(self, parts: Parts) -> Tensor:
-        """The joint embedding."""
+        """The joint embedding.
+
+        Args:
+            parts: ``{modality: [entities, width]}``.
+        """
         return next(iter(parts.values())) if self.fusion is None else self.fusion(parts)
 
     def loss(self, batch: Batch) -> Tensor:
-        """The model's own alignment loss."""
+        """The model's own alignment loss.
+
+        Args:
+            batch: a step's embeddings and links.
+        """
         raise NotImplementedError

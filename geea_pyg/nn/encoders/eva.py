@@ -18,6 +18,7 @@ class EVA(Encoder):
     The joint loss trains only the fusion's weights.
 
     Args:
+        pair: the graphs that it embeds.
         modalities: names, or ``{name: width}``; by default all that both graphs have.
         hidden_channels: the width of the GCN's table and first layer.
     """

@@ -22,7 +22,9 @@ class GCNAlign(Encoder):
     negatives that are redrawn at every step.
 
     Args:
+        pair: the graphs that it embeds.
         modalities: ``graph``, ``attributes`` or both; names, or ``{name: width}``.
+        channels: the default width of each modality.
     """
 
     metric = "l1"

@@ -22,10 +22,12 @@ class MCLEA(Encoder):
     modality (IAL). Learned log-variances weigh the modalities' terms.
 
     Args:
+        pair: the graphs that it embeds.
         modalities: names, or ``{name: width}``; by default all that both graphs have.
         graph_channels, channels: the default widths of ``graph`` and of the other modalities.
         fusion: ``concat`` as in MCLEA, ``mean`` as in GEEA's code, or ``linear`` as in GEEA's paper.
         vocabulary: how many of the most frequent relations, and attribute keys, are used.
+        temperature: of the contrastive losses.
     """
 
     def __init__(

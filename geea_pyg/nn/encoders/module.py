@@ -65,7 +65,9 @@ class ModuleEncoder(Encoder):
 
     def forward(self, n_id: tuple[Tensor, Tensor] | None = None) -> tuple[Parts, Parts]:
         sides = []
-        for side, z in enumerate(split_sides(self.module(*self._args, **self._kwargs), self.sizes, self._types, self._names)):
+        for side, z in enumerate(
+            split_sides(self.module(*self._args, **self._kwargs), self.sizes, self._types, self._names)
+        ):
             parts = dict.fromkeys(self._names or [ENTITY], z) if isinstance(z, Tensor) else z
             parts = {name: parts[name] for name in self._names or parts}
             if wrong := [list(part.shape) for part in parts.values() if part.shape[:-1] != (self.sizes[side],)]:

@@ -26,8 +26,10 @@ class MSNEA(Encoder):
     here and not taken from BERT, plus a learned vector times the sigmoid of its value, if that is a number.
 
     Args:
+        pair: the graphs that it embeds.
         modalities: any of ``graph``, ``attributes`` and ``images``, all of the one width ``channels``.
         batch_size: triples per step.
+        channels: that width.
     """
 
     reads = ("graph", "attributes", "images")

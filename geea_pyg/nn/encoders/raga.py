@@ -27,6 +27,7 @@ class RAGA(Encoder):
     nearest negatives.
 
     Args:
+        pair: the graphs that it embeds.
         modalities: if given, it must hold ``names``.
         features: initial features ``[entities, d]`` of each side; by default the pair's name vectors, or else
             character n-grams of its labels.

@@ -22,10 +22,14 @@ class RelationalEncoder(Encoder):
     that lacks a modality still gets it from its neighbours. The loss is contrastive, jointly and in each modality.
 
     Args:
+        pair: the graphs that it embeds.
         modalities: names, or ``{name: width}``; by default all that both graphs have. A modality comes out
             ``layers + 1`` times as wide.
         fanout: the most triples per entity and layer in a training step; by default all, and 24 beyond 100,000
             entities.
+        channels: the default width of each modality.
+        layers: how many triples away an entity looks.
+        temperature: of the contrastive losses.
     """
 
     def __init__(

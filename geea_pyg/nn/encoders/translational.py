@@ -47,6 +47,9 @@ class MTransE(_Translational):
     """MTransE (Chen et al., 2017) as in OpenEA: no negatives, and a map that is held near orthogonal.
 
     Args:
+        pair: the graphs that it embeds.
+        modalities: ``graph`` alone, or ``{"graph": width}``.
+        channels: the default width.
         batch_size: triples per step.
     """
 
@@ -70,6 +73,9 @@ class SEA(_Translational):
     from the test links.
 
     Args:
+        pair: the graphs that it embeds.
+        modalities: ``graph`` alone, or ``{"graph": width}``.
+        channels: the default width.
         batch_size: triples per step.
     """
 

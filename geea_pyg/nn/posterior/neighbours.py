@@ -11,8 +11,9 @@ from geea_pyg.ops import expand_ranges, find, pointers, segment_max, segment_sum
 # What a witness counts if its two relations never go together, and a neighbour that has no believed counterpart.
 _OTHER_RELATION, _UNMATCHED_NEIGHBOUR = 0.2, 0.3
 _FAN_DISCOUNT = 0.3
-# A believed pair proposes the pairs of its neighbours unless there are more, and a pair is scored by at most so many.
-_MOST_PROPOSALS, _LOOKUPS_PER_CHUNK = 1024, 1 << 23
+# A belief proposes all pairs of its two ends' neighbours, unless there are more than this.
+_MOST_PROPOSALS = 1024
+_LOOKUPS_PER_CHUNK = 1 << 23
 
 
 class Arcs(Module):
@@ -69,30 +70,52 @@ def neighbour_proposals(left: Arcs, right: Arcs, beliefs: Candidates, free: tupl
     return pair_key(left.tail[arc[kept]][row], right.tail[other])[free[1][right.tail[other]]]
 
 
+class _Witnesses:
+    """Lists the witnesses of given pairs, each as the pair's position, the left arc and the right arc."""
+
+    def __init__(self, left: Arcs, right: Arcs, beliefs: Candidates) -> None:
+        self.arcs, self.reach = (left, right), []
+        for side, own, other in ((left, beliefs.left, beliefs.right), (right, beliefs.right, beliefs.left)):
+            counterpart = segment_max(other, own, side.size, -1)[side.tail]
+            believed = (counterpart >= 0).nonzero()[:, 0]
+            self.reach.append((pointers(side.head[believed], side.size), believed, counterpart))
+
+    def cost(self, pairs: Candidates) -> tuple[Tensor, Tensor]:
+        """The arcs to believed neighbours from each pair's left end, and from its right end."""
+        return self.reach[0][0].diff()[pairs.left], self.reach[1][0].diff()[pairs.right]
+
+    def __call__(self, pairs: Candidates) -> tuple[Tensor, Tensor, Tensor]:
+        # Walking from the end with fewer arcs keeps a hub from making the join quadratic.
+        from_left = torch.le(*self.cost(pairs))
+        row_a, left_a, right_a = self._walk(0, from_left.nonzero()[:, 0], pairs.left, pairs.right)
+        row_b, right_b, left_b = self._walk(1, (~from_left).nonzero()[:, 0], pairs.right, pairs.left)
+        return torch.cat([row_a, row_b]), torch.cat([left_a, left_b]), torch.cat([right_a, right_b])
+
+    def _walk(self, side: int, rows: Tensor, start: Tensor, end: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        (pointer, believed, counterpart), far = self.reach[side], self.arcs[1 - side]
+        row, position = expand_ranges(pointer, start[rows])
+        row, arc = rows[row], believed[position]
+        hit, edge = find(far.edge_key, pair_key(end[row], counterpart[arc]))
+        which, far_arc = expand_ranges(far.edge_pointer, edge)
+        return row[hit[which]], arc[hit[which]], far_arc
+
+
 def neighbour_similarity(left: Arcs, right: Arcs, beliefs: Candidates, pairs: Candidates) -> Tensor:
     """Per pair, the cosine of its left end's neighbours, carried through the ``beliefs``, and its right end's.
 
     A *witness* of ``(x, y)`` is a belief ``(x', y')`` with arcs ``x -> x'`` and ``y -> y'``. It counts by its
     probability, and by how often the two relations go together around the beliefs themselves.
     """
-    partner = beliefs.left.new_full((left.size,), -1).index_copy_(0, beliefs.left, beliefs.right)
     chance = segment_max(beliefs.score, beliefs.left, left.size)
-    matched = (partner[left.tail] >= 0).nonzero()[:, 0]
-    pointer = pointers(left.head[matched], left.size)
-
-    def witnesses(of: Candidates) -> tuple[Tensor, Tensor, Tensor]:
-        row, position = expand_ranges(pointer, of.left)
-        arc = matched[position]
-        hit, edge = find(right.edge_key, pair_key(of.right[row], partner[left.tail[arc]]))
-        which, other = expand_ranges(right.edge_pointer, edge)
-        return row[hit[which]], arc[hit[which]], other
-
+    witnesses = _Witnesses(left, right, beliefs)
     row, arc, other = witnesses(beliefs)
     known, slot = pair_key(left.relation[arc], right.relation[other]).unique(return_inverse=True)
-    agreement = _agreement(known, segment_sum(beliefs.score[row] * chance[left.tail[arc]], slot, len(known)), left, right)
+    agreement = _agreement(
+        known, segment_sum(beliefs.score[row] * chance[left.tail[arc]], slot, len(known)), left, right
+    )
 
-    totals, lookups = [], int(pointer.diff()[pairs.left].sum())
-    for chunk in torch.arange(len(pairs), device=partner.device).tensor_split(lookups // _LOOKUPS_PER_CHUNK + 1):
+    totals, lookups = [], int(torch.minimum(*witnesses.cost(pairs)).sum())
+    for chunk in torch.arange(len(pairs), device=chance.device).tensor_split(lookups // _LOOKUPS_PER_CHUNK + 1):
         row, arc, other = witnesses(pairs[chunk])
         hit, place = find(known, pair_key(left.relation[arc], right.relation[other]))
         agrees = chance.new_zeros(len(arc)).index_copy_(0, hit, agreement[place])

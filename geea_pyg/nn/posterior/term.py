@@ -45,7 +45,9 @@ class PosteriorMatching(Module):
     def __init__(self, pair: KGPair, features: Collection[str], config: PosteriorConfig | None = None) -> None:
         super().__init__()
         self.config, self.arcs = config or PosteriorConfig(), ModuleList(map(Arcs, pair.graphs))
-        sides = [[f for name, f in graph_targets(g).items() if name in features and name != "graph"] for g in pair.graphs]
+        sides = [
+            [f for name, f in graph_targets(g).items() if name in features and name != "graph"] for g in pair.graphs
+        ]
         for name, graph, side in zip(("left", "right"), pair.graphs, sides, strict=True):
             self.register_buffer(f"{name}_profile", profile(side) if all(sides) else None, persistent=False)
             self.register_buffer(f"{name}_linkable", ~blank_mask(graph), persistent=False)
@@ -71,6 +73,11 @@ class PosteriorMatching(Module):
         """Count a training step, and take its ``links`` ``[2, n]`` as true from now on.
 
         Given the step's ``joint`` embeddings, of all entities or of ``n_id``, it also updates when that is due.
+
+        Args:
+            links: as rows of the whole graphs.
+            joint: the left and the right embeddings.
+            n_id: the entities behind their rows; None for all.
         """
         left, right = gathered(links.T.contiguous()).T
         self.seed_partner.scatter_reduce_(0, left, right, "amax")
@@ -83,7 +90,11 @@ class PosteriorMatching(Module):
 
     @torch.no_grad()
     def update(self, left: Tensor, right: Tensor) -> None:
-        """Guess anew from the joint embeddings of all ``left`` and all ``right`` entities. Zero rows are unknown."""
+        """Guess anew from the joint embeddings of all ``left`` and all ``right`` entities. Zero rows are unknown.
+
+        Args:
+            left, right: ``[entities, width]``. The widths may differ.
+        """
         seeded = (self.seed_partner >= 0).nonzero()[:, 0]
         if len(seeded):
             seeds, free = torch.stack([seeded, self.seed_partner[seeded]]), (self.left_free, self.right_free)
@@ -120,7 +131,13 @@ class PosteriorMatching(Module):
         return self._latest
 
     def ends(self, left: Tensor, right: Tensor, n_id: Sides | None, guesses: Tensor) -> list[Tensor]:
-        """The embeddings of both ends of the ``guesses``. An end outside ``n_id`` is as a step last saw it."""
+        """The embeddings of both ends of the ``guesses``. An end outside ``n_id`` is as a step last saw it.
+
+        Args:
+            left, right: the step's joint embeddings.
+            n_id: the entities behind their rows; None for all.
+            guesses: ``[2, n]``, from :meth:`draw`.
+        """
         if n_id is None:
             return [left.index_select(0, guesses[0]), right.index_select(0, guesses[1])]
         rows = torch.stack(list(map(local_rows, guesses, n_id)))
