@@ -32,7 +32,7 @@ from geea_pyg.nn import PosteriorConfig
 from geea_pyg.training import PRESETS, encoder_of, train
 
 DATASETS = {"zh_en": "dbp15k/zh_en", "D-W": "openea/D_W_15K_V1"}
-EPOCHS, FROZEN_EPOCHS, NARROW = 100, 200, 96
+EPOCHS, FROZEN_EPOCHS, NARROW = 60, 200, 96
 HEADS = {
     "alone": None,
     "paper's head": {"posterior": False},

@@ -48,9 +48,9 @@ def typed_edges(pair, edges):
 
 
 def alignment_loss(left, right, links):
-    logits = F.normalize(left[links[0]]) @ F.normalize(right[links[1]]).T / 0.1
-    answer = torch.arange(len(logits), device=logits.device)
-    return F.cross_entropy(logits, answer) + F.cross_entropy(logits.T, answer)
+    """InfoNCE in both directions."""
+    logits = (F.normalize(left[links[0]]) / 0.1) @ F.normalize(right[links[1]]).T
+    return -(logits.log_softmax(0).diagonal() + logits.log_softmax(1).diagonal()).mean()
 
 
 def fit(model, pair, links, epochs, head=None, channels=CHANNELS):

@@ -7,9 +7,17 @@ from typing import NamedTuple
 import torch
 
 import geea_pyg
+from geea_pyg.data import Task
 from geea_pyg.datasets import find_dataset
 from geea_pyg.evaluation import candidate_metrics, embedding_metrics
-from geea_pyg.matching import assign_roles, fine_grained_scores, greedy_assignment, guess_links, nearest_candidates
+from geea_pyg.matching import (
+    Matcher,
+    assign_roles,
+    fine_grained_scores,
+    greedy_assignment,
+    nearest_candidates,
+    structure_channels,
+)
 from geea_pyg.training import PRESETS, encoder_of, train
 
 
@@ -83,8 +91,8 @@ def run(cell, seed, args):
     torch.manual_seed(seed)
     guesses = None
     if "guesses" in cell.variant:
-        pools = pair.pools(replace(split, val=split.val[:, :0]))
-        guesses = guess_links(pair, assign_roles(split.train, seed=seed), {}, pools)
+        task = Task.of(pair, replace(split, val=split.val[:, :0]))
+        guesses = Matcher(structure_channels(attribute_keys=True)).guess(task, assign_roles(split.train, seed=seed))
     model = preset.build(pair)
     key = "-".join(map(str, [*cell, seed])).replace("/", "-")
     checkpoint = args.checkpoints / f"{key}.safetensors"

@@ -26,7 +26,8 @@ _Embedded = TypeVar("_Embedded", Tensor, Parts)
 
 FLOW_WEIGHTS = {"xx": 1.0, "yy": 1.0, "xy": 5.0, "yx": 5.0}
 LOSS_WEIGHTS = {"distribution": 0.5, "prior": 1.0, "post": 1.0, "posterior": 1.0}
-KNOBS = {"detach": 0, "contrast": 1.0, "ct": 0.1, "sq": 1.0, "feed": 1, "priorskip": 0}
+# Squared error alone pulls translations towards the mean. A little contrast keeps each nearest to its own target.
+_POST_CONTRAST = 0.05
 
 
 @dataclass(frozen=True)
@@ -71,8 +72,9 @@ class GEEAHead(Module):
         channels: the width of the embeddings, or ``{modality: width}``. A width ``(left, right)`` says that the two
             graphs are embedded in separate spaces, which :meth:`translate` learns to join.
         posterior: true, its settings, or false for the paper's head.
-        skip: give the cross flows a linear path around the VAE, and scale post reconstruction to the embeddings'
-            size. Without it :meth:`translate` misses its target. By default it is on when ``posterior`` is.
+        skip: make :meth:`translate` land on its target. The cross flows get a linear path around the VAE, and learn
+            from post reconstruction alone, which is then relative to the embeddings' size and partly contrastive. By
+            default it is on when ``posterior`` is.
         fusion: maps ``{modality: tensor}`` to the joint tensor. By default a lone tensor is its own joint,
             and modalities are normalised and concatenated.
         targets: per modality, the name or names of the pair's features to reconstruct, a ``(left, right)``
@@ -199,9 +201,8 @@ class GEEAHead(Module):
                 self.posterior.step(links, (left, right) if guesses is None else None, n_id)
             guesses = self.posterior.draw() if guesses is None else guesses.to(left.device)
             terms["posterior"] = self._posterior(self.posterior, (left, right), n_id, guesses)
-            links = torch.cat([links, guesses], dim=1) if KNOBS["feed"] else links
-        fs = [{k: v.detach() for k, v in s.items()} for s in sides] if KNOBS["detach"] and self.skip else sides
-        batches = draw_flow_batches(fs, links, n_id, sample, (self.batch_size, self.link_batch_size))
+            links = torch.cat([links, guesses], dim=1)
+        batches = draw_flow_batches(sides, links, n_id, sample, (self.batch_size, self.link_batch_size))
         terms = self._generative_terms(batches) | terms
         terms = {name: self.loss_weights[name.partition("/")[0]] * term for name, term in terms.items()}
         modalities = {name: (sides[0][name], sides[1][name]) for name in self.channels}
@@ -271,8 +272,8 @@ class GEEAHead(Module):
         losses = {}
         for side, (own, cross) in enumerate((("xx", "yx"), ("yy", "xy"))):
             batch, other = batches[side], batches[1 - side]
-            crossed = flows[name][cross].output
-            crossed = crossed.detach() if self.skip and not KNOBS["priorskip"] else crossed
+            # With skip paths, the decoders must not bend the translation away from its target.
+            crossed = flows[name][cross].output.detach() if self.skip else flows[name][cross].output
             outputs = torch.cat([flows[name][own].output, crossed])
             has_source = torch.cat([batch.flow(batch.has[name], False), other.flow(other.has[name], True)])
             loss, counts = decoder.loss(outputs, batch.entities, side, has_source & batch.has[name])
@@ -290,9 +291,8 @@ class GEEAHead(Module):
                 truth = self.fuse({name: target.flow(target.parts[name], cross) * both[name] for name in flows})
             counts, error = torch.cat(list(both.values()), dim=1).any(1), (rebuilt - truth).square().mean(1)
             if self.skip:
-                error = KNOBS["sq"] * error * counts.sum() / truth.square().mean(1).sum().clamp(min=1e-12)
-                if cross and KNOBS["contrast"]:
-                    error = error + KNOBS["contrast"] * blockwise_contrastive_loss(rebuilt, truth, KNOBS["ct"])
+                error = error * counts.sum() / truth.square().mean(1).sum().clamp(min=1e-12)
+                error = error + (_POST_CONTRAST * blockwise_contrastive_loss(rebuilt, truth) if cross else 0)
             losses[flow] = error, counts
         return self._average(losses)
 

@@ -66,7 +66,9 @@ class _Skip(Module):
 
     @torch.no_grad()
     def reset_parameters(self) -> None:
-        self.linear.weight.normal_(std=1e-3), self.linear.bias.zero_(), self.gate.zero_()
+        # The first outputs must not be tiny: their cosines would have huge gradients, which Adam is slow to forget.
+        spread = 0.5 * self.linear.in_features**-0.5 if self.kept is None else 1e-3
+        self.linear.weight.normal_(std=spread), self.linear.bias.zero_(), self.gate.zero_()
         if self.kept is not None:
             self.kept.fill_(1 / _KEPT_PACE)
 

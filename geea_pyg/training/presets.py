@@ -20,6 +20,7 @@ from geea_pyg.nn import (
     RelationalEncoder,
     shared_modalities,
 )
+from geea_pyg.nn.head import LOSS_WEIGHTS
 from geea_pyg.training.config import TrainConfig
 from geea_pyg.training.step import Model
 
@@ -74,6 +75,12 @@ class Preset:
         return replace(self, config=replace(self.config, **settings))
 
 
+def _in_head(preset: Preset) -> Preset:
+    """``head_weight`` is there to quieten the generative terms, so posterior matching makes up for it."""
+    return replace(preset, head={"loss_weights": {"posterior": LOSS_WEIGHTS["posterior"] / preset.config.head_weight}})
+
+
+# The margin and TransE losses are a hundred times smaller than contrastive ones, and the head would drown them.
 _BY_TRIPLES = TrainConfig(epochs=1000, learning_rate=0.01, validate_every=50, patience=3, head_weight=0.01)
 _RAGA = Preset(RAGA, TrainConfig(head_weight=0.01))
 
@@ -119,7 +126,7 @@ _GEEA_FB = replace(
 
 PRESETS = {
     **_BACKBONES,
-    **{f"{name}-geea": replace(preset, head={}) for name, preset in _BACKBONES.items()},
+    **{f"{name}-geea": _in_head(preset) for name, preset in _BACKBONES.items()},
     **{f"{name}-neoea": replace(_BACKBONES[name].change(head_weight=0.1), neoea=True) for name in ("mclea", "sea")},
     "geea": _GEEA,
     "geea-fb": _GEEA_FB,

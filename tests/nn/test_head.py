@@ -179,7 +179,9 @@ def test_reset_parameters_starts_over(pair):
         parameter.data.fill_(7)
     head.reset_parameters()
     assert all((parameter != 7).all() for parameter in head.parameters())
-    fixed = [name for name in fresh if re.search("posterior|skips|directions|(graph|relations).outputs.*bias", name)]
+    fixed = [
+        name for name in fresh if re.search("posterior|gate|kept|directions|(graph|relations).outputs.*bias", name)
+    ]
     assert_close({name: head.state_dict()[name] for name in fixed}, {name: fresh[name] for name in fixed})
     assert head.posterior.guesses.size(1) == 0
 
