@@ -1,6 +1,7 @@
 """Nodes that stand for nothing in the world: helper nodes, and the terms of RDF and OWL themselves."""
 
 import re
+from collections.abc import Sequence
 
 import polars as pl
 import torch
@@ -16,6 +17,7 @@ _VOCABULARY = (
 )
 # What tools call a blank node once they have had to name it.
 _NAMED_BLANK = r"[#/]genid[-/]?[0-9a-f]"
+_IRI = re.compile(r"<?(\w+://|urn:)")
 _SYNONYM = re.compile(r"synonyms?|alias(es)?|aka|(alt|alternat(iv)?e|other|hidden|pref) (label|name|title)s?")
 _ANNOTATION = re.compile(r"label|definition|xref")
 
@@ -42,6 +44,13 @@ def helper_mask(graph: HeteroData) -> Tensor:
     private = head.new_tensor(annotates, dtype=torch.bool) & (20 * shared <= relation.bincount(minlength=len(shared)))
     annotations = torch.bincount(tail[private[relation]], minlength=len(is_leaf))
     return blank_mask(graph) | _ids_like(graph, _NAMED_BLANK) | (is_leaf & (uses > 0) & (annotations == uses))
+
+
+def have_one_iri(graphs: Sequence[HeteroData], links: Tensor) -> Tensor:
+    """Which of the links join an IRI to itself."""
+    left, right = (graph[ENTITY].ids[ends] for graph, ends in zip(graphs, links.cpu().numpy(), strict=True))
+    same = [x == y and bool(_IRI.match(str(x))) for x, y in zip(left, right, strict=True)]
+    return torch.tensor(same, dtype=torch.bool, device=links.device)
 
 
 def _ids_like(graph: HeteroData, pattern: str) -> Tensor:

@@ -18,6 +18,7 @@ from geea_pyg.labels import local_names
 # Any function from texts to one vector each.
 Embedder = Callable[[list[str]], Tensor | np.ndarray]
 
+_RANDOM = r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-|[0-9a-f]{24}"
 _NAME_KEYS = ("label", "preflabel", "name", "title")
 
 
@@ -42,7 +43,7 @@ def entity_labels(graph: HeteroData) -> list[str]:
 
 
 def own_names(graph: HeteroData) -> list[str]:
-    """Each entity's given label or its id's local name; empty where that is a code, such as ``Q42`` or ``item 7``.
+    """Each entity's given label or its id's local name; empty where that is a code, such as ``Q42`` or a UUID.
 
     Codes say nothing across graphs, or give the order of an export away. Where most ids hold no digit, none is a code.
     """
@@ -51,6 +52,7 @@ def own_names(graph: HeteroData) -> list[str]:
     has_digit = stems.str.contains("0", literal=True)
     is_code = has_digit & (stems.is_duplicated() | ~stems.str.contains(r"\p{L}{3}.* .*\p{L}{3}"))
     hidden = is_code.to_numpy() & (2 * has_digit.sum() >= len(names)) | blank_mask(graph).cpu().numpy()
+    hidden |= pl.Series(names, dtype=pl.String).str.contains(_RANDOM).to_numpy()
     given = graph[ENTITY].get("labels", names)
     return ["" if hide and label == name else label for label, name, hide in zip(given, names, hidden, strict=True)]
 

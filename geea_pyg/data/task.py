@@ -12,9 +12,9 @@ from geea_pyg.data.helpers import helper_mask, vocabulary_mask
 from geea_pyg.data.pair import KGPair, Protocol, Split
 from geea_pyg.errors import InputError
 
-Cardinality = Literal["one-to-one", "many-to-one", "one-to-many"]
+Cardinality = Literal["auto", "one-to-one", "many-to-one", "one-to-many", "many-to-many"]
 # Whether a left entity, and whether a right one, has at most one partner.
-EXCLUSIVE = {"one-to-one": (True, True), "many-to-one": (True, False), "one-to-many": (False, True)}
+EXCLUSIVE = {"auto": (True, True), "one-to-one": (True, True), "many-to-one": (True, False), "one-to-many": (False, True), "many-to-many": (False, False)}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,6 +28,7 @@ class Task:
         confirmed: pairs that a person has confirmed. They are part of the answer.
         pools: the left and the right entities to link.
         constraint: how many partners an entity may have. In ``many-to-one``, left entities may share a right one.
+            ``auto`` is one-to-one, unless the matcher finds that a source holds duplicates.
     """
 
     left: HeteroData
@@ -36,13 +37,13 @@ class Task:
     different: Tensor
     confirmed: Tensor
     pools: tuple[Tensor, Tensor]
-    constraint: Cardinality = "one-to-one"
+    constraint: Cardinality = "auto"
 
     def __post_init__(self) -> None:
         for name, graph, ends, exclusive in zip(
             ("left", "right"), self.graphs, self.confirmed, _exclusive(self.constraint), strict=True
         ):
-            if exclusive and len(twice := ends[torch.bincount(ends)[ends] > 1]):
+            if exclusive and self.constraint != "auto" and len(twice := ends[torch.bincount(ends)[ends] > 1]):
                 entity = str(graph[ENTITY].ids[int(twice[0])])
                 raise InputError(
                     f"the {name} entity {entity!r} has two pairs marked yes, but links are {self.constraint}; "
@@ -55,7 +56,7 @@ class Task:
         pair: KGPair,
         split: Split | None = None,
         protocol: Protocol = "all",
-        constraint: Cardinality = "one-to-one",
+        constraint: Cardinality = "auto",
     ) -> Self:
         """The task of linking what the seeds leave open.
 

@@ -10,6 +10,8 @@ from geea_pyg.ops import segment_logsumexp, segment_sum
 
 # Beyond this, taking a pair's own share out of a sum leaves only rounding error.
 _MAX_SCORE = 30.0
+# Per side and pair, the factor on the odds for each partner after its end's first; None where there is no second.
+Repeats = tuple[Tensor | None, Tensor | None]
 
 
 def sinkhorn(
@@ -32,16 +34,16 @@ class Balance(NamedTuple):
     free: tuple[Tensor, Tensor]
 
 
-def propagate_beliefs(candidates: Candidates, iterations: int = 12) -> Balance:
+def propagate_beliefs(candidates: Candidates, iterations: int = 12, repeats: Repeats = (None, None)) -> Balance:
     """Belief propagation over partial matchings: Sinkhorn, but a pair does not compete with itself.
 
     It is exact where the candidates form no cycle, whereas Sinkhorn understates even a pair with no rival.
     """
     odds, (left_size, right_size) = _odds(candidates), candidates.sizes
-    left_free, right_free = _chance_free(odds, candidates.left, left_size), torch.ones_like(odds)
+    left_free, right_free = _chance_free(odds, candidates.left, left_size, repeats[0]), torch.ones_like(odds)
     for _ in range(iterations):
-        right_free = _chance_free(odds * left_free, candidates.right, right_size)
-        left_free = _chance_free(odds * right_free, candidates.left, left_size)
+        right_free = _chance_free(odds * left_free, candidates.right, right_size, repeats[1])
+        left_free = _chance_free(odds * right_free, candidates.left, left_size, repeats[0])
     return _balance(odds, left_free, right_free)
 
 
@@ -58,7 +60,11 @@ def _odds(candidates: Candidates) -> Tensor:
     return torch.where(score > 0, _MAX_SCORE * torch.tanh(score / _MAX_SCORE), score).exp()
 
 
-def _chance_free(claim: Tensor, entity: Tensor, size: int) -> Tensor:
+def _chance_free(claim: Tensor, entity: Tensor, size: int, repeat: Tensor | None = None) -> Tensor:
+    if repeat is not None:
+        own = (repeat * claim).log1p_()
+        none = (own - segment_sum(own, entity, size).index_select(0, entity)).clamp_(max=0).exp_()
+        return (none + (1 - none) / repeat).reciprocal_()
     others = segment_sum(claim, entity, size).index_select(0, entity).sub_(claim)
     return others.clamp_(min=0).add_(1).reciprocal_()
 

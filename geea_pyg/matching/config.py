@@ -22,6 +22,7 @@ class MatcherConfig:
         most_fitting_seeds: a round fits the scorer to a sample of this size, which is plenty for its few weights.
         base_log_odds: a pair without any evidence, as one of some thousands of possible partners.
         believed: the log-odds (3%) from which a pair is evidence for its neighbours. Fainter ones cost only time.
+        believed_alone: the same (50%) for a scorer that teaches itself. Fainter pairs would talk each other up.
         settled: the log-odds (95%) from which a pair's ends stop searching.
         possible: the log-odds (0.3%) down to which a pair stays a candidate.
         kept_rivals: the candidates that an open entity keeps in any case, so that the scorer sees what loses.
@@ -34,8 +35,10 @@ class MatcherConfig:
         weight_prior: how firmly the self-taught scorer holds each weight at the prior's, as one over its variance.
         least_dangling: the share without a counterpart that self-teaching assumes at least. At none, the last
             two entities would be linked for want of others.
+        least_duplicates: a source with fewer copies per link counts as clean. Namesakes make that many.
         conflict_floor: the share of true links in which a clean field is replaced all the same.
-        conflict_slack: errors come in clusters, so each further difference of a true link may be this much
+        conflicts_when_dirty: and how many more if every link has typos or other wording.
+        conflict_slack: errors come in clusters, so each difference of a true link may be this much
             likelier than if they were independent.
     """
 
@@ -48,6 +51,7 @@ class MatcherConfig:
     most_fitting_seeds: int = 8000
     base_log_odds: float = -9.0
     believed: float = -3.5
+    believed_alone: float = 0.0
     settled: float = 3.0
     possible: float = -5.8
     kept_rivals: int = 4
@@ -59,9 +63,12 @@ class MatcherConfig:
     full_trust_seeds: int = 40
     trusted: float = 0.3
     weight_prior: float = 1.0
+    weight_prior_per_link: float = 0.003
     least_dangling: float = 0.05
-    conflict_floor: float = 5e-4
-    conflict_slack: float = 3.0
+    least_duplicates: float = 0.02
+    conflict_floor: float = 2e-4
+    conflicts_when_dirty: float = 0.03
+    conflict_slack: float = 2.5
 
     def __post_init__(self) -> None:
         if not 0 <= self.min_precision <= 1:

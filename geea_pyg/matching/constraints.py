@@ -7,7 +7,7 @@ from torch import Tensor
 
 from geea_pyg.data import EXCLUSIVE, Candidates
 from geea_pyg.matching.assignment import greedy_assignment
-from geea_pyg.matching.balance import Balance, choose_one, propagate_beliefs
+from geea_pyg.matching.balance import Balance, Repeats, choose_one, propagate_beliefs
 from geea_pyg.ops import segment_rank, segment_sum
 
 
@@ -22,11 +22,12 @@ class Constraint(ABC):
     choosers: tuple[int, ...]
 
     @abstractmethod
-    def balance(self, candidates: Candidates) -> Balance:
+    def balance(self, candidates: Candidates, repeats: Repeats = (None, None)) -> Balance:
         """Log-odds under the rule, from scores that are log-odds of each pair on its own.
 
         Args:
             candidates: the scored pairs.
+            repeats: where a source holds duplicates, how much each further partner of a chooser is doubted.
         """
 
     @abstractmethod
@@ -54,7 +55,7 @@ class Constraint(ABC):
         Args:
             links: pairs ``[2, n]``.
         """
-        return torch.stack([torch.bincount(links[side])[links[side]] == 1 for side in self.choosers]).all(0)
+        return torch.stack([links[0] >= 0, *(links[side].bincount()[links[side]] == 1 for side in self.choosers)]).all(0)
 
     def normalise(self, candidates: Candidates) -> Candidates:
         """Scale down the pairs of any chooser whose probabilities add up to more than 1.
@@ -63,7 +64,7 @@ class Constraint(ABC):
             candidates: pairs with probabilities.
         """
         p, ends, sizes = candidates.score, candidates.links, candidates.sizes
-        totals = torch.stack([segment_sum(p, ends[side], sizes[side])[ends[side]] for side in self.choosers])
+        totals = torch.stack([p, *(segment_sum(p, ends[side], sizes[side])[ends[side]] for side in self.choosers)])
         return candidates.with_score(p / totals.amax(0).clamp(min=1))
 
     def select(self, candidates: Candidates, min_precision: float, least_probability: float = 0.5) -> Candidates:
@@ -85,8 +86,8 @@ class OneToOne(Constraint):
 
     choosers = (0, 1)
 
-    def balance(self, candidates: Candidates) -> Balance:
-        return propagate_beliefs(candidates)
+    def balance(self, candidates: Candidates, repeats: Repeats = (None, None)) -> Balance:
+        return propagate_beliefs(candidates, repeats=repeats)
 
     def assign(self, candidates: Candidates, above: float) -> Candidates:
         return greedy_assignment(candidates, no_match=above)
@@ -102,7 +103,7 @@ class ManyToOne(Constraint):
     def __init__(self, side: int = 0) -> None:
         self.choosers = (side,)
 
-    def balance(self, candidates: Candidates) -> Balance:
+    def balance(self, candidates: Candidates, repeats: Repeats = (None, None)) -> Balance:
         return choose_one(candidates, self.choosers[0])
 
     def assign(self, candidates: Candidates, above: float) -> Candidates:
@@ -110,9 +111,27 @@ class ManyToOne(Constraint):
         return found[segment_rank(found.score, found.links[self.choosers[0]]) == 0]
 
 
+class ManyToMany(Constraint):
+    """Any entity may have several partners."""
+
+    choosers = ()
+
+    def balance(self, candidates: Candidates, repeats: Repeats = (None, None)) -> Balance:
+        return Balance(candidates.score, (torch.zeros_like(candidates.score),) * 2)
+
+    def assign(self, candidates: Candidates, above: float) -> Candidates:
+        return candidates[candidates.score > above]
+
+
 def constraint_named(name: str) -> Constraint:
-    """The constraint of a task."""
-    return OneToOne() if all(EXCLUSIVE[name]) else ManyToOne(EXCLUSIVE[name].index(True))
+    """The rule on the links that come out."""
+    choosers = [side for side in (0, 1) if EXCLUSIVE[name][side]]
+    return OneToOne() if len(choosers) == 2 else ManyToOne(choosers[0]) if choosers else ManyToMany()
+
+
+def constraint_of_rounds(name: str) -> Constraint:
+    """The rule while matching. Without rivals nothing shows what is wrong, so many-to-many is a soft one-to-one."""
+    return OneToOne() if name == "many-to-many" else constraint_named(name)
 
 
 def select_links(candidates: Candidates, min_precision: float) -> Candidates:

@@ -11,6 +11,7 @@ from geea_pyg.data import Candidates, pair_key, split_key
 from geea_pyg.matching.calibration import Calibration, Trial
 from geea_pyg.matching.calibration.quality import look_harder
 from geea_pyg.matching.channels.trust import beats_chance
+from geea_pyg.matching.duplicates import further_partners
 from geea_pyg.matching.roles import SeedRoles
 from geea_pyg.matching.rounds import Given, Rounds
 from geea_pyg.matching.scorer import PairScorer, Scorer
@@ -39,6 +40,7 @@ class Validation:
         fitting, calibration: the numbers of held-out seeds.
         recovered: how many calibration seeds ranked first.
         has_signal: false if that is no more than guessing would give; all probabilities are then near zero.
+        duplicates: whether the left source, and whether the right one, was found to hold duplicates.
     """
 
     self_taught: bool = False
@@ -46,6 +48,7 @@ class Validation:
     calibration: int = 0
     recovered: int = 0
     has_signal: bool = True
+    duplicates: tuple[bool, bool] = False, False
 
 
 class Fitted(NamedTuple):
@@ -59,13 +62,7 @@ def fit_chains(rounds: Rounds, roles: SeedRoles, tick: Tick) -> Fitted:
     """The task of ``rounds`` has the unseen seeds in its pools."""
     task, none = rounds.task, roles.fixed[:, :0]
     if teaches_itself(rounds, roles):
-        scorer, given = (
-            SelfTaughtScorer(rounds.config),
-            Given(roles.fixed, torch.cat([task.confirmed, roles.unseen], 1), none, none),
-        )
-        return Fitted(
-            [settle(rounds, Chain(scorer, Candidates.of(none), 0), given, tick, learn=True)], Validation(True)
-        )
+        return _teach_itself(rounds, roles, tick)
     free = rounds.constraint.free(torch.cat([roles.fixed, roles.unseen], dim=1), task.sizes)
     pools = [pool[mask[pool]] for pool, mask in zip(task.pools, free, strict=True)]
     has_trial = bool(roles.calibration.size(1) and min(map(len, pools)))
@@ -89,6 +86,26 @@ def fit_chains(rounds: Rounds, roles: SeedRoles, tick: Tick) -> Fitted:
     return _calibrate(rounds, Fitted(chains, validation), trial, pools)
 
 
+def _teach_itself(rounds: Rounds, roles: SeedRoles, tick: Tick) -> Fitted:
+    task, config, none = rounds.task, rounds.config, roles.fixed[:, :0]
+    given = Given(roles.fixed, torch.cat([task.confirmed, roles.unseen], dim=1), none, none)
+    chain = Chain(SelfTaughtScorer(config), Candidates.of(none), 0)
+    if rounds.follow_beliefs:
+        # Namesakes that their neighbours tell apart are no copies, so the neighbours must be known first.
+        chain = settle(rounds, chain, given, tick, learn=True)
+    round = rounds.prepare(chain.beliefs, given, chain.rounds, keep_rivals=True)
+    scored = round.pairs.with_score(round.evidence.prior)[(round.stands_for == 1) & torch.isin(round.pairs.left, task.pools[0])]
+    rates = [further_partners(scored, side, config) if len(rounds.constraint.choosers) == 2 else 0 for side in (0, 1)]
+    for side in (0, 1):
+        ends = torch.cat([task.confirmed, roles.fixed], dim=1)[side]
+        is_told = task.constraint == "many-to-many" or (task.constraint == "auto" and len(ends.unique()) < len(ends))
+        rates[side] = max(rates[side], 2 * config.least_duplicates * is_told)
+    del round, scored
+    if any(rates) or not rounds.follow_beliefs:
+        chain = settle(rounds, Chain(SelfTaughtScorer(config, rates), chain.beliefs, 0), given, tick, learn=True)
+    return Fitted([chain], Validation(True, duplicates=(rates[1] > 0, rates[0] > 0)))
+
+
 def guess_links(rounds: Rounds, roles: SeedRoles, tick: Tick) -> Tensor:
     none = roles.fixed[:, :0]
     scorer = (SelfTaughtScorer if teaches_itself(rounds, roles) else PairScorer)(rounds.config)
@@ -100,6 +117,8 @@ def guess_links(rounds: Rounds, roles: SeedRoles, tick: Tick) -> Tensor:
 def teaches_itself(rounds: Rounds, roles: SeedRoles) -> bool:
     """Seeds teach best when they are many, look like the other links, and have edges to spread along."""
     seeds, config = roles.unseen, rounds.config
+    if rounds.task.constraint == "many-to-many":
+        return True
     for channel in rounds.channels.values():
         found = channel.distinctive()
         if found is None:
@@ -121,7 +140,7 @@ def settle(rounds: Rounds, chain: Chain, given: Given, tick: Tick, learn: bool =
         round = rounds.prepare(state, given, start + number, scorer.keeps_rivals)
         if learn:
             scorer.fit(round)
-        state = round.outcome(scorer(round.evidence))
+        state = scorer.outcome(round)
         del round
         tick()
         confident = float(state.score.sigmoid().square().sum())
@@ -136,7 +155,7 @@ def finish(rounds: Rounds, chain: Chain, given: Given, tick: Tick) -> list[Candi
     states = [chain.beliefs]
     for number in range(rounds.config.final_rounds):
         round = rounds.prepare(states[-1], given, chain.rounds + number, chain.scorer.keeps_rivals)
-        states.append(round.outcome(chain.scorer(round.evidence)))
+        states.append(chain.scorer.outcome(round))
         del round
         tick()
     return states[1:]

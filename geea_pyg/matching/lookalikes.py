@@ -16,7 +16,7 @@ from geea_pyg.matching.channels.base import Difference
 from geea_pyg.matching.config import MatcherConfig
 from geea_pyg.ops import segment_max, segment_sum
 
-_STEPS = 12
+_STEPS = 8
 # A field that differs in more of the likely pairs than this does not identify anything, unless seeds say that it does.
 _UNRELIABLE, _SEEDS_TO_KNOW = 0.35, 30
 # The prior chance that look-alikes show a given pattern, per difference in it.
@@ -83,17 +83,16 @@ def find_patterns(
     pairs, seeds = (segment_sum(x, pattern, count) for x in (weight * ~is_seed, is_seed.double()))
     has_conflict = _has_conflict(core, shown)
 
+    # From below, so that a pattern cannot explain itself.
     true_share = (size <= 1).double()
     for _ in range(_STEPS):
-        true = (weight * true_share[pattern]).where(~is_seed, 1)
-        rate = _error_rates(kinds, core, true, is_seed, config)
-        others = ((comparable & ~differs).double() @ (-rate).log1p()).exp()
-        chance = (shown.double() @ rate.log()).exp() * config.conflict_slack ** (size - 1)
-        chance *= segment_sum(others, pattern, count) / pattern.bincount()
+        true = (weight * true_share.where(size > 1, 1)[pattern]).where(~is_seed, 1)
+        chance = (shown.double() @ _error_rates(kinds, core, true, is_seed, config).log()).exp()
         exposed = ((true * ~is_seed) @ comparable.double()).where(shown, torch.inf).amin(1).clamp(1, len(key))
-        expected = torch.maximum(exposed * chance, 2 * seeds / is_seed.sum().clamp(min=1) * (true * ~is_seed).sum())
+        as_seeds = seeds / is_seed.sum().clamp(min=1) * (true * ~is_seed).sum()
+        expected = torch.maximum(exposed * chance * config.conflict_slack**size, 2 * as_seeds)
         suspicion = _suspicion(pairs, expected, size) * has_conflict
-        explained = (expected / pairs.clamp(min=1e-9)).clamp(max=1)
+        explained = (expected / config.conflict_slack / pairs.clamp(min=1e-9)).clamp(max=1)
         true_share = 1 - suspicion * (1 - explained)
     # What makes a look-alike still does so beside other differences.
     for doubted in (true_share < 0.5).nonzero()[:, 0]:
@@ -128,16 +127,17 @@ def _error_rates(
 
     seen = [(kind, rate(kind, true)) for kind in kinds]
     typos = [share for kind, share in seen if kind.role in ("typo", "slip")]
-    rates = []
+    is_dirty = torch.stack([torch.zeros_like(is_seed), *(kind.differs for kind in kinds if kind.role != "conflict")]).any(0)
+    rates, dirty = [], float(true @ is_dirty.double() / (true.sum() + 1))
     for kind in core:
         own, in_seeds = rate(kind, true), rate(kind, is_seed.double())
         is_known = (is_seed & kind.comparable).sum() >= _SEEDS_TO_KNOW and not in_seeds
         if kind.role != "wording" and (own < _UNRELIABLE or is_known):
             alike = sorted(x for other, x in seen if other.name == kind.name and other.field != kind.field)
-            wording = sum(x for other, x in seen if other.role == "wording" and other.field == kind.field)
+            milder = min((x for other, x in seen if other.name in kind.like and other.field == kind.field), default=0)
             noise = (sum(typos) - own * (kind.role == "slip")) / max(len(typos) - (kind.role == "slip"), 1)
-            allowed = 2 * alike[(len(alike) - 1) // 2] if alike else 0
-            own = min(own, allowed + 0.5 * wording + noise * (2 if kind.role == "slip" else 0.05))
+            allowed = alike[(len(alike) - 1) // 2] if alike else 0
+            own = min(own, allowed + 0.5 * milder + noise * (kind.role == "slip") + config.conflicts_when_dirty * dirty**2)
         rates.append(max(own, in_seeds, config.conflict_floor))
     return true.new_tensor(rates).clamp(max=0.99)
 

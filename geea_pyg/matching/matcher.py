@@ -5,19 +5,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import torch
 from torch import Tensor
 from tqdm.auto import tqdm
 
-from geea_pyg.data import Candidates, Task
+from geea_pyg.data import Candidates, Cardinality, Task
 from geea_pyg.errors import InputError
 from geea_pyg.io import open_container, replacing, write_container
 from geea_pyg.matching.calibration import Calibration, Trial
 from geea_pyg.matching.channels import BUILT_IN, BoundChannel, Channel, KnownLinks, default_channels
 from geea_pyg.matching.config import MatcherConfig
-from geea_pyg.matching.constraints import constraint_named
+from geea_pyg.matching.constraints import constraint_of_rounds
 from geea_pyg.matching.executor import seeded
 from geea_pyg.matching.fitting import Chain, Tick, Validation, finish, fit_chains, guess_links, mean, settle
 from geea_pyg.matching.prediction import Prediction, conclude
@@ -154,7 +154,19 @@ class Matcher:
                 found = self.calibration(found, rounds.degrees)
             if not self.validation.has_signal:
                 found = found.with_score(found.score / max(task.sizes))
-            return conclude(task, rounds, found)
+            return conclude(task, rounds, found, self.cardinality(task))
+
+    def cardinality(self, task: Task) -> Cardinality:
+        """The task's constraint, with ``auto`` settled by the duplicates that were found or confirmed.
+
+        Args:
+            task: any task.
+        """
+        if task.constraint != "auto":
+            return task.constraint
+        shared = (len(ends.unique()) < len(ends) for ends in task.confirmed.flip(0))
+        left, right = ("many" if x or y else "one" for x, y in zip(self.validation.duplicates, shared, strict=True))
+        return cast(Cardinality, f"{left}-to-{right}")
 
     def bound(self, task: Task) -> Mapping[str, BoundChannel]:
         """The channels at work on a task, by name.
@@ -235,7 +247,7 @@ class Matcher:
         """Channels must find candidates for the seeds too, as the scorer learns from their rivals."""
         fixed = moved(Candidates.of(self._fixed), [self._ids.rows_in(task, side) for side in (0, 1)]).links
         seeds = task.same.unique(dim=1) if task.same.numel() else task.same
-        is_fixed = Candidates.of(seeds).among(fixed) | ~constraint_named(task.constraint).admissible(seeds)
+        is_fixed = Candidates.of(seeds).among(fixed) | ~constraint_of_rounds(task.constraint).admissible(seeds)
         left, right = (
             torch.cat([pool, ends]).unique() for pool, ends in zip(task.pools, seeds[:, ~is_fixed], strict=True)
         )

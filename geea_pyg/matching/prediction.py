@@ -7,14 +7,15 @@ import torch
 from torch import Tensor
 
 from geea_pyg.data import ENTITY, Candidates, Task, pair_key
+from geea_pyg.data.helpers import have_one_iri
 from geea_pyg.matching.calibration.answers import learn_from_answers
+from geea_pyg.matching.constraints import constraint_named
 from geea_pyg.matching.lookalikes import Pattern, find_patterns
 from geea_pyg.matching.rounds import Rounds
 from geea_pyg.matching.twins import count_twins
 from geea_pyg.matching.view import views_of
 
 _LIKELY, _MOST_SEEDS = 0.02, 20_000
-_IRI = re.compile(r"<?(\w+://|urn:)")
 
 
 @dataclass(frozen=True)
@@ -38,10 +39,11 @@ class Prediction:
     conflicting: Candidates
 
 
-def conclude(task: Task, rounds: Rounds, found: Candidates) -> Prediction:
+def conclude(task: Task, rounds: Rounds, found: Candidates, cardinality: str) -> Prediction:
     """``found`` has the calibrated probabilities, also of the pairs whose truth is given."""
-    constraint, config = rounds.constraint, rounds.config
-    in_pool = [pool.bincount(minlength=size) > 0 for pool, size in zip(task.pools, task.sizes, strict=True)]
+    constraint, config = constraint_named(cardinality), rounds.config
+    pools = [(task if side in constraint.choosers else rounds.task).pools[side] for side in (0, 1)]
+    in_pool = [pool.bincount(minlength=size) > 0 for pool, size in zip(pools, task.sizes, strict=True)]
     is_seed = found.among(task.same)
     seeds, found = found[is_seed], found[in_pool[0][found.left] & in_pool[1][found.right] & ~is_seed]
     answer = found.among(task.confirmed).long() - found.among(task.different).long()
@@ -61,23 +63,20 @@ def conclude(task: Task, rounds: Rounds, found: Candidates) -> Prediction:
     plain = (answer != 0) & (share > 0.5)
     p = learn_from_answers(p, (p * share)[plain], answer[plain] > 0) * share
 
-    for side in (1 - chooser for chooser in constraint.choosers):
-        p = p.minimum(1 / _twins(task, rounds, side, in_pool[side])[found.links[side]].double())
+    for side in (0, 1):
+        twins = _twins(task, rounds, side, in_pool[side])
+        # Twins that say something are copies of one record. Those that say nothing are merely not told apart.
+        twins = twins if 1 - side in constraint.choosers else twins.where(rounds.kinds[side] == 0, 1)
+        p = p.minimum(1 / twins[found.links[side]].double())
     unaided = seeds + found.with_score(p)[answer != 0]
     free = constraint.free(task.confirmed, task.sizes)
     p = p.masked_fill((answer < 0) | ~(free[0][found.left] & free[1][found.right]), 0).masked_fill(answer > 0, 1)
     found = constraint.normalise(found.with_score(p))
     conflicting = likely.with_score(patterns.of_pair)[: len(rows)]
     best = constraint.assign(found, config.least_probability)
-    is_identical = _have_one_iri(task, best)
+    is_identical = have_one_iri(task.graphs, best.links)
     links = constraint.select(best[~is_identical], config.min_precision, config.least_probability)
     return Prediction(links, best[is_identical], found, unaided, patterns.found, conflicting[conflicting.score >= 0])
-
-
-def _have_one_iri(task: Task, pairs: Candidates) -> Tensor:
-    left, right = (graph[ENTITY].ids[ends.cpu().numpy()] for graph, ends in zip(task.graphs, pairs.links, strict=True))
-    same = [x == y and bool(_IRI.match(str(x))) for x, y in zip(left, right, strict=True)]
-    return torch.tensor(same, dtype=torch.bool, device=pairs.left.device)
 
 
 def _twins(task: Task, rounds: Rounds, side: int, in_pool: Tensor) -> Tensor:

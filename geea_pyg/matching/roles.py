@@ -9,7 +9,7 @@ from torch import Tensor
 
 from geea_pyg.data import Task, divide_links
 from geea_pyg.matching.config import MatcherConfig
-from geea_pyg.matching.constraints import constraint_named
+from geea_pyg.matching.constraints import constraint_of_rounds
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def assign_roles(task: Task, config: MatcherConfig, trained_on: Tensor | None = 
         trained_on: links that a channel's embeddings have seen. No seed that touches one is held out.
     """
     seeds = task.same.unique(dim=1) if task.same.numel() else task.same
-    eligible = constraint_named(task.constraint).admissible(seeds)
+    eligible = constraint_of_rounds(task.constraint).admissible(seeds)
     if trained_on is not None:
         eligible &= ~(torch.isin(seeds[0], trained_on[0]) | torch.isin(seeds[1], trained_on[1]))
     share = min(config.held_out_share * seeds.size(1) / max(int(eligible.sum()), 1), 1)

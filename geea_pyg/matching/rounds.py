@@ -2,21 +2,25 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
 
 import torch
 from torch import Tensor
 
 from geea_pyg.data import Candidates, Task, pair_key, split_key
-from geea_pyg.matching.balance import Balance
+from geea_pyg.matching.balance import Balance, Repeats
 from geea_pyg.matching.channels.base import BoundChannel
 from geea_pyg.matching.config import MatcherConfig, choose_effort
-from geea_pyg.matching.constraints import Constraint, constraint_named
+from geea_pyg.matching.constraints import Constraint, constraint_of_rounds
 from geea_pyg.matching.evidence import Evidence, EvidenceTable
 from geea_pyg.matching.executor import agreed, share
+from geea_pyg.matching.twins import mix
 from geea_pyg.matching.view import views_of
 from geea_pyg.ops import clustered_top_k, find, segment_max, segment_rank
 
 CERTAIN = 50.0
+_RANDOM_PAIRS = 20_000
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,9 @@ class Round:
         yes, no: masks of the pairs whose truth is given.
         pools: per side, the entities to link that no anchor has taken.
         degrees: per side, each entity's number of neighbours.
+        kinds: per side, a number for each entity's kind.
+        stands_for: for how many pairs each stands, in a sample of all pairs that does not depend on the beliefs: 1 if a
+            channel always proposes it, many if it was drawn at random, and else 0.
     """
 
     number: int
@@ -56,15 +63,17 @@ class Round:
     no: Tensor
     pools: Sequence[Tensor]
     degrees: Sequence[Tensor]
+    kinds: Sequence[Tensor]
+    stands_for: Tensor
 
-    def balance(self, score: Tensor) -> Balance:
+    def balance(self, score: Tensor, repeats: Repeats = (None, None)) -> Balance:
         """The pairs' log-odds against each other."""
         score = score.masked_fill(self.yes, 2 * CERTAIN).masked_fill_(self.no, -CERTAIN)
-        return self.constraint.balance(self.pairs.with_score(agreed(score)))
+        return self.constraint.balance(self.pairs.with_score(agreed(score)), repeats)
 
-    def outcome(self, score: Tensor) -> Candidates:
+    def outcome(self, score: Tensor, repeats: Repeats = (None, None)) -> Candidates:
         """The balanced log-odds. A pair whose truth is given gets those that it would have without that."""
-        log_odds, free = self.balance(score)
+        log_odds, free = self.balance(score, repeats)
         return self.pairs.with_score(agreed(log_odds.where(~(self.yes | self.no), score + free[0] + free[1])))
 
 
@@ -76,10 +85,14 @@ class Rounds:
 
     def __init__(self, task: Task, channels: Mapping[str, BoundChannel], config: MatcherConfig) -> None:
         self.task, self.channels, self.config = task, channels, config
-        self.constraint, self.effort = constraint_named(task.constraint), choose_effort(sum(task.sizes))
+        self.constraint, self.effort = constraint_of_rounds(task.constraint), choose_effort(sum(task.sizes))
         self.follow_beliefs = any(channel.follows_beliefs for channel in channels.values())
         self.degrees = [view.degree for view in views_of(task)]
         self._in_pool = [pool.bincount(minlength=size) > 0 for pool, size in zip(task.pools, task.sizes, strict=True)]
+        self.kinds = [torch.zeros_like(degree, dtype=torch.long) for degree in self.degrees]
+        for channel, side in product(channels.values(), (0, 1)):
+            if (kinds := channel.kinds(side)) is not None:
+                self.kinds[side] = self.kinds[side] * 1_000_003 + kinds
         self._table = EvidenceTable(channels, config.base_log_odds)
 
     def prepare(self, state: Candidates, given: Given, number: int, keep_rivals: bool = False) -> Round:
@@ -92,7 +105,7 @@ class Rounds:
         state = state[~state.among(given.forbidden) & ~state.among(given.confirmed) & ~state.among(different)]
         confirmed = given.confirmed[:, free[0][given.confirmed[0]] & free[1][given.confirmed[1]]]
         state = (state + Candidates.of(confirmed, CERTAIN)).sorted() if confirmed.numel() else state
-        believed = state[state.score > self.config.believed]
+        believed = state[state.score > (self.config.believed_alone if keep_rivals else self.config.believed)]
         for channel in self.channels.values():
             channel.observe(Candidates.of(given.anchors, CERTAIN) + believed)
 
@@ -105,7 +118,21 @@ class Rounds:
             channel.forget()
         pools = [(mask & in_pool).nonzero()[:, 0] for mask, in_pool in zip(free, self._in_pool, strict=True)]
         yes, no = pairs.among(confirmed), pairs.among(different)
-        return Round(number, pairs, evidence, given, self.constraint, yes, no, pools, self.degrees)
+        stands_for = self._sample.scores_of(pairs.links) if keep_rivals else own_belief[:0]
+        return Round(number, pairs, evidence, given, self.constraint, yes, no, pools, self.degrees, self.kinds, stands_for)
+
+    @cached_property
+    def _sample(self) -> Candidates:
+        """The fixed channels' proposals, and random pairs for all the others, scored by how many each stands for."""
+        fixed = [channel for channel in self.channels.values() if not channel.follows_beliefs]
+        groups, (left, right) = (self._in_pool, [~in_pool for in_pool in self._in_pool]), self.task.pools
+        proposed = torch.cat([self.task.same[:, :0], *(c.propose(*group) for c in fixed for group in groups)], dim=1)
+        proposed = pair_key(*proposed).unique()
+        total = len(left) * len(right)
+        drawn = (mix(torch.arange(min(total, _RANDOM_PAIRS), device=left.device)) % max(total, 1)).unique()
+        key = pair_key(left[drawn // max(len(right), 1)], right[drawn % max(len(right), 1)])
+        random = torch.stack(split_key(key[~torch.isin(key, proposed)]))
+        return Candidates.of(torch.stack(split_key(proposed))) + Candidates.of(random, total / max(len(drawn), 1))
 
     def forget(self) -> None:
         """Free the evidence that is carried from round to round."""
@@ -121,14 +148,13 @@ class Rounds:
             place = segment_rank(state.score + 1e-3 * torch.rand_like(state.score), entity)
             keep |= (place < self.effort.once_settled) | ((place < config.kept_rivals) & is_open[side][entity])
         keys = [pair_key(state.left, state.right)[keep], pair_key(*self.task.different)]
+        keys += [pair_key(self._sample.left, self._sample.right)] if keep_rivals else []
         for inside in (True, False):
             group = [in_pool == inside for in_pool in self._in_pool]
             open_left, open_right = (mask & members for mask, members in zip(is_open, group, strict=True))
             is_searching = bool(open_left.any() and open_right.any())
             for channel in self.channels.values():
-                if keep_rivals and not channel.follows_beliefs:
-                    keys.append(pair_key(*channel.propose(group[0], group[1])))
-                elif is_searching:
+                if is_searching and (channel.follows_beliefs or not keep_rivals):
                     keys.append(pair_key(*channel.propose(open_left, open_right)))
             # Candidates carry over, so the sides can take turns to search.
             keys += self._search([open_left, open_right], number % 2) if is_searching else []

@@ -8,6 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from geea_pyg.data import Candidates
 from geea_pyg.errors import InputError
 from geea_pyg.matching.balance import Balance
 from geea_pyg.matching.calibration import estimate_dangling, sureness
@@ -34,7 +35,15 @@ class Scorer(ABC):
         self.config = config
         self.names: tuple[str, ...] | None = None
 
-    def __call__(self, evidence: Evidence) -> Tensor:
+    def __call__(self, round: Round) -> Tensor:
+        """The log-odds of each of the round's pairs, if its ends had no other candidates."""
+        return self._score(round.evidence)
+
+    def outcome(self, round: Round) -> Candidates:
+        """The round's pairs with their balanced log-odds."""
+        return round.outcome(self(round))
+
+    def _score(self, evidence: Evidence) -> Tensor:
         if self.names is None:
             return evidence.prior
         if odd := set(self.names) ^ set(evidence.names):
@@ -95,7 +104,7 @@ class PairScorer(Scorer):
         pace = max(0.8 ** (round.number + 0.5), 0.3) * min(links.size(1) / config.full_trust_seeds, 1)
         self._optimizer.param_groups[0]["lr"] = config.learning_rate * pace
         for _ in range(1 if round.number else 2):
-            self._train(round, round.balance(self(round.evidence)), links)
+            self._train(round, round.balance(self(round)), links)
 
     def _start(self, evidence: Evidence) -> None:
         features = evidence.features[:: 1 + len(evidence.prior) // 1_000_000].float()
@@ -128,7 +137,7 @@ class PairScorer(Scorer):
             )
         with torch.enable_grad():
             for _ in range(min(max(links.size(1) // _SEEDS_PER_STEP, _LEAST_STEPS), _MOST_STEPS)):
-                score = self(evidence)
+                score = self._score(evidence)
                 self._optimizer.zero_grad()
                 (torch.stack([side.loss(score) for side in choices]).sum() / links.size(1)).backward()
                 self._optimizer.step()

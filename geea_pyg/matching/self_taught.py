@@ -6,7 +6,7 @@ probabilities are the labels of a logistic regression, which gives the odds amon
 shares, they are the odds of a pair whose two ends have no other partner. Nothing here is drawn at random.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
@@ -16,47 +16,92 @@ from torch import Tensor
 from geea_pyg.matching.logistic import newton_step
 from geea_pyg.matching.rounds import Round
 from geea_pyg.matching.scorer import Scorer
+from geea_pyg.data import Candidates
+from geea_pyg.matching.balance import Repeats
+from geea_pyg.matching.config import MatcherConfig
+from geea_pyg.ops import segment_sum
 
 _FIRST_STEPS, _LATER_STEPS, _AT_REST = 40, 6, 2e-4
 _MOST_PAIRS = 300_000
+_SMOOTHING = 20
 
 
 class SelfTaughtScorer(Scorer):
-    """A linear correction, learned from the run's own beliefs and from any confirmed links."""
+    """A linear correction, learned from the run's own beliefs and from any confirmed links.
+
+    Args:
+        config: the settings.
+        further_partners: per side, how often an entity has another partner beside one.
+    """
 
     keeps_rivals = True
 
+    def __init__(self, config: MatcherConfig, further_partners: Sequence[float] = (0.0, 0.0)) -> None:
+        super().__init__(config)
+        self.further_partners = list(further_partners)
+        self._dangling: dict[int, dict[int | None, float]] = {}
+
+    def __call__(self, round: Round) -> Tensor:
+        score = self._score(round.evidence)
+        return score - sum(self._dangling_of_pairs(round, side).log() for side in self._dangling)
+
+    def outcome(self, round: Round) -> Candidates:
+        return round.outcome(self(round), self._repeats(round))
+
+    def _dangling_of_pairs(self, round: Round, side: int) -> Tensor:
+        shares, (kinds, which) = self._dangling.get(side, {None: 1.0}), round.kinds[side].unique(return_inverse=True)
+        share = round.pairs.score.new_tensor([shares.get(kind, shares[None]) for kind in kinds.tolist()])
+        return share[which[round.pairs.links[side]]]
+
+    def _repeats(self, round: Round) -> Repeats:
+        left, right = (
+            (rate * self._dangling_of_pairs(round, side)).double().clamp(max=1) if rate else None
+            for side, rate in enumerate(self.further_partners)
+        )
+        return left, right
+
     def correction(self, features: Tensor) -> Tensor:
         weights = self._weights.to(features.device)
-        return features.float() @ weights[:-1] + (weights[-1] + self._if_free)
+        return features.float() @ weights[:-1] + weights[-1]
 
     def fit(self, round: Round) -> None:
-        evidence, pairs, sides = round.evidence, round.pairs, round.constraint.choosers
+        evidence, pairs = round.evidence, round.pairs
         in_pool = torch.isin(pairs.left, round.pools[0])
-        if not in_pool.any():
+        rows = (in_pool & (round.stands_for > 0) & (pairs.left % (1 + len(pairs) // _MOST_PAIRS) == 0)).nonzero()[:, 0]
+        if not len(rows):
             return
         if self.names is None:
-            self.names, self._weights, self._if_free = (
-                evidence.names,
-                pairs.score.new_zeros(len(evidence.names) + 1),
-                0.0,
-            )
-        rows = (in_pool & (pairs.left % (1 + len(pairs) // _MOST_PAIRS) == 0)).nonzero()[:, 0]
+            self.names, self._weights = evidence.names, pairs.score.new_zeros(len(evidence.names) + 1)
         x, last = F.pad(evidence.features[rows].float(), (0, 1), value=1), None
-        firmness = torch.full_like(self._weights, self.config.weight_prior).index_fill_(0, rows.new_tensor(-1), 0.1)
         for _ in range(_LATER_STEPS if round.number else _FIRST_STEPS):
-            belief = round.balance(self(evidence)).log_odds.sigmoid()
-            links = float(belief[in_pool].sum())
+            belief = round.balance(self(round), self._repeats(round)).log_odds.sigmoid() * in_pool
+            links = float(belief.sum())
             if last is not None and (belief - last).abs().sum() < _AT_REST * links:
                 break
-            last, pools = belief, torch.tensor([len(round.pools[side]) for side in sides], device="cpu")
-            self._if_free = -float((1 - links / (pools + 2)).clamp(min=self.config.least_dangling).log().sum())
-            self._weights = newton_step(self._weights, x, evidence.prior[rows], belief[rows], firmness)
+            last = belief
+            self._dangling = {side: self._shares(round, belief, side) for side in round.constraint.choosers}
+            firmness = torch.full_like(self._weights, self.config.weight_prior + self.config.weight_prior_per_link * links)
+            firmness[-1] = 0.1
+            # A link that was drawn by chance stands only for itself.
+            weight = belief[rows] + (1 - belief[rows]) * round.stands_for[rows] * (belief[rows] < 0.5).logical_or(round.stands_for[rows] == 1)
+            self._weights = newton_step(self._weights, x, evidence.prior[rows], belief[rows] / weight, firmness, weight)
+
+    def _shares(self, round: Round, belief: Tensor, side: int) -> dict[int | None, float]:
+        """The share without a partner in each kind of entity, and under None in all."""
+        pool, least = round.pools[side], self.config.least_dangling
+        linked = segment_sum(belief, round.pairs.links[side], len(round.kinds[side]))[pool].clamp(max=1)
+        overall = 1 - float(linked.sum()) / (len(pool) + 2)
+        kinds, which, count = round.kinds[side][pool].unique(return_inverse=True, return_counts=True)
+        shares = (segment_sum(1 - linked, which, len(kinds)) + _SMOOTHING * overall) / (count + _SMOOTHING)
+        return {None: max(overall, least)} | dict(zip(kinds.tolist(), shares.clamp(min=least).tolist(), strict=True))
 
     def state_dict(self) -> dict[str, Any]:
-        learned = {} if self.names is None else {"weights": self._weights, "if_free": self._if_free}
-        return {"names": self.names} | learned
+        dangling = [[side, list(shares.items())] for side, shares in self._dangling.items()]
+        state = {"names": self.names, "dangling": dangling, "further_partners": self.further_partners}
+        return state | ({} if self.names is None else {"weights": self._weights})
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        self.further_partners = state["further_partners"]
+        self._dangling = {side: dict(shares) for side, shares in state["dangling"]}
         if state["names"] is not None:
-            self.names, self._weights, self._if_free = tuple(state["names"]), state["weights"], state["if_free"]
+            self.names, self._weights = tuple(state["names"]), state["weights"]

@@ -22,6 +22,6 @@ def learn_from_answers(probability: Tensor, asked: Tensor, is_yes: Tensor) -> Te
     x = basis(asked)
     weights = x.new_zeros(2)
     for _ in range(_STEPS):
-        weights = newton_step(weights, x, x[:, 0], is_yes.float(), x.new_tensor(_FIRMNESS))
+        weights = newton_step(weights, x, x[:, 0], is_yes.float(), x.new_tensor(_FIRMNESS), x[:, 1])
     weights[0].clamp_(min=-0.8)
     return torch.sigmoid(probability.logit() + basis(probability) @ weights)

@@ -47,6 +47,7 @@ class Difference(NamedTuple):
         role: a ``conflict``, such as another birthday, tells two things apart unless the data are noisy throughout.
             A ``slip`` is one that a single wrong key could cause. ``wording`` is a word on one side only; on both
             sides, it is a conflict. A ``typo`` only shows how noisy the data are.
+        like: the names of milder differences in that field. Where true links show all those, they may show this.
     """
 
     field: str
@@ -54,6 +55,7 @@ class Difference(NamedTuple):
     comparable: Tensor
     differs: Tensor
     role: Literal["conflict", "slip", "wording", "typo"]
+    like: tuple[str, ...] = ()
 
 
 class BoundChannel(ABC):
@@ -118,6 +120,14 @@ class BoundChannel(ABC):
 
     def distinctive(self) -> Candidates | None:
         """The pairs that this channel alone singles out, with their similarity. Many let a run start without seeds."""
+        return None
+
+    def kinds(self, side: int) -> Tensor | None:
+        """An integer per entity, the same for those of one kind. Kinds may differ in how often they dangle.
+
+        Args:
+            side: 0 for left, 1 for right.
+        """
         return None
 
     def differences(self, pairs: Candidates) -> list[Difference]:

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array, hstack
 from torch import Tensor
 
 from geea_pyg.data import Candidates, Task, helper_mask, pair_key, split_key
+from geea_pyg.data.helpers import have_one_iri
 from geea_pyg.matching.channels.base import BoundChannel, Channel, Difference, Features, KnownLinks, between
 from geea_pyg.matching.channels.trust import CANDIDATES, judge
 from geea_pyg.matching.channels.values import products
@@ -26,7 +27,7 @@ from geea_pyg.ops import random_order, segment_max, segment_rank
 from geea_pyg.ops.sparse import inverted_top_k
 from geea_pyg.run import AttributeCorrespondence, Reasons
 
-_SAMPLE, _MOST_QUERIES = 2000, 4000
+_SAMPLE, _MOST_QUERIES, _ENOUGH_TO_LEARN = 2000, 4000, 10
 _DISTINCTIVE, _MARGIN = 0.3, 1.4
 _CORRESPONDING = 0.05
 
@@ -61,7 +62,9 @@ class ValueChannel(Channel):
         pools[0] = pools[0][random_order(len(pools[0]), pools[0].device)[:_MOST_QUERIES]]
         found = _distinctive(_search(products.records(values, None), [pools], sides=(0,))).links
         train = links.train.cpu()
-        found = found[:, ~torch.isin(found[0], train[0])]
+        # Shared terms of an ontology say little about the data, unless there is nothing else.
+        is_new = ~have_one_iri(task.graphs, found)
+        found = found[:, ~torch.isin(found[0], train[0]) & (is_new | (is_new.sum() < _ENOUGH_TO_LEARN))]
         sample = torch.cat([x[:, random_order(x.size(1), x.device)[:_SAMPLE]] for x in (train, found)], dim=1)
         keys = learn_key_pairs(values, sample := sample[:, random_order(sample.size(1), sample.device)[:_SAMPLE]])
         left, right = (cells.keys for cells in values.sides)
@@ -146,6 +149,11 @@ class BoundValues(BoundChannel):
         found = _distinctive(self.candidates)
         return found[torch.isin(found.left, self.task.pools[0])]
 
+    def kinds(self, side: int) -> Tensor:
+        """Which of the fields an entity has."""
+        has = (comparer.holders(side).long() << at for at, comparer in enumerate(self._comparers))
+        return sum(has, self._values.x.new_zeros(self.task.sizes[side], dtype=torch.long)).to(self._device)
+
     def signature(self, side: int) -> tuple[Tensor, Tensor]:
         cells = self._values.sides[side]
         return cells.entity.to(self._device), pair_key(cells.key, self._values.exact[cells.value]).to(self._device)
@@ -180,7 +188,7 @@ class BoundValues(BoundChannel):
     def differences(self, pairs: Candidates) -> list[Difference]:
         found, pairs = [], pairs.to("cpu")
         for comparer, (left, right) in zip(self._comparers, self._labels, strict=True):
-            if comparer.field.is_main and comparer.field.form != "prose":
+            if comparer.field.is_main and comparer.field.form != "prose" and not comparer.field.repeats:
                 label = left if left == right else f"{left} / {right}"
                 found += field_differences(comparer.field, label, comparer(pairs), len(pairs))
         return [x._replace(comparable=x.comparable.to(self._device), differs=x.differs.to(self._device)) for x in found]

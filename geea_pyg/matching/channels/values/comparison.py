@@ -11,7 +11,7 @@ from geea_pyg.data import Candidates, pair_key, split_key
 from geea_pyg.data.readings import Kind
 from geea_pyg.matching.channels.values.fields import Field
 from geea_pyg.matching.channels.values.vocabulary import Values, as_tensor
-from geea_pyg.matching.channels.values.words import compare_words, edit_distances, word_rarities
+from geea_pyg.matching.channels.values.words import compare_words, conflicting_codes, learn_synonyms, edit_distances, word_rarities
 from geea_pyg.ops import expand_ranges, find, pointers, random_order, segment_rank
 from geea_pyg.ops.sparse import row_dots
 from geea_pyg.run import Level
@@ -30,7 +30,8 @@ class Compared(NamedTuple):
         alike: from 0 to 1.
         surprise: minus the log chance that two strangers agree as well.
         words: for text, the share of each side's words that is ``extra``, by rarity; whether ``numbers`` and ``words``
-            are among those; and the rarity of the rarest ``shared code``, a word with a digit.
+            are among those; and the rarity of the rarest ``shared code``, a word with a digit; and whether
+            ``codes conflict``.
     """
 
     pair: Tensor
@@ -79,6 +80,10 @@ class Comparer:
         return Compared(
             pair, cells, level, alike[which], surprise[which], {name: x[which] for name, x in words.items()}
         )
+
+    def holders(self, side: int) -> Tensor:
+        """A mask of one side's entities that have the field."""
+        return self._pointers[side].diff() > 0
 
     def telling_words(self, found: Compared) -> pl.DataFrame:
         """Per row of ``found``: the ``shared`` word with a digit, and the ``left`` and ``right`` extra ones."""
@@ -151,6 +156,9 @@ class Comparer:
             figures[f"{name} numbers"] = total(own & is_extra & is_number, "amax")
             figures[f"{name} words"] = total(own & is_extra & ~is_number, "amax")
         figures["shared code"] = total(rarity * (is_number & ~is_extra), "amax")
+        both = (figures["left numbers"] * figures["right numbers"]).nonzero()[:, 0]
+        conflicts = conflicting_codes(*(self._values.plain.gather(side[both].numpy()) for side in (a, b)))
+        figures["codes conflict"] = torch.zeros_like(unread).index_fill_(0, both[conflicts], 1)
         sides = (figures["left extra"] > 0).long() + (figures["right extra"] > 0)
         has_common = total(~is_extra, "amax") > 0
         level[has_common] = level.new_tensor([Level.TYPO, Level.EXTENDS, Level.REWORDED])[sides[has_common]]
@@ -158,7 +166,7 @@ class Comparer:
 
     def _words(self, a: Tensor, b: Tensor) -> pl.DataFrame:
         left, right = (self._values.plain.gather(side.numpy()) for side in (a, b))
-        return compare_words(left, right, self._word_rarities)
+        return compare_words(left, right, self._word_rarities, self._synonyms)
 
     def _rarity(self, a: Tensor, b: Tensor) -> Tensor:
         left, right = self._shares
@@ -171,6 +179,11 @@ class Comparer:
     @cached_property
     def _word_rarities(self) -> pl.DataFrame:
         return word_rarities(self._values.plain.gather(torch.cat(self._held).numpy()))
+
+    @cached_property
+    def _synonyms(self) -> pl.DataFrame:
+        owners = [2 * cells.entity[rows] + side for side, (cells, rows) in enumerate(zip(self._values.sides, self._rows, strict=True))]
+        return learn_synonyms(pl.Series(torch.cat(owners).numpy()), self._values.plain.gather(torch.cat(self._held).numpy()))
 
     @cached_property
     def _codes(self) -> Tensor:

@@ -38,6 +38,7 @@ class Field:
         form: how its values are compared.
         is_main: whether each key is the other's best match.
         is_changeable: whether a thing may have another value here and stay the same thing, as with a price.
+        repeats: whether it only repeats another field with more words, as a full name does.
         factor: what turns a left number into a right one.
         is_relative: whether numbers are apart by their ratio.
         tolerance: up to this distance, two values are close. Dates are apart in days, and points in kilometres.
@@ -49,6 +50,7 @@ class Field:
     is_main: bool = True
     is_changeable: bool = False
     factor: float = 1.0
+    repeats: bool = False
     is_relative: bool = False
     tolerance: float = 0.0
     codes: tuple[tuple[str, str], ...] = ()
@@ -77,6 +79,8 @@ def learn_fields(values: Values, keys: KeyPairs, links: Tensor) -> list[Field]:
             fields.append(sample.field(ends, form, is_main=not used))
             uses[0][ends[0]], uses[1][ends[1]] = uses[0][ends[0]] + 1, uses[1][ends[1]] + 1
     fields = fields[:MOST_FIELDS]
+    texts = [field for field in fields if field.is_main and field.form == "text"]
+    fields = [replace(x, repeats=x in texts and any(sample.contains(x, y) for y in texts if y is not x)) for x in fields]
     for _, ends, field in sorted(sample.hidden_fields(uses), key=lambda found: -found[0]):
         if not (uses[0][ends[0]] or uses[1][ends[1]]) and len(fields) < MOST_FIELDS:
             fields.append(field)
@@ -100,14 +104,27 @@ class _Sample:
 
     def pairs(self, ends: tuple[int, int]) -> tuple[Tensor, Tensor]:
         """One left and one right value of each link that has both keys."""
-        for side, key in enumerate(ends):
+        return self._both((0, ends[0]), (1, ends[1]))
+
+    def _both(self, *columns: tuple[int, int]) -> tuple[Tensor, Tensor]:
+        for side, key in columns:
             if (side, key) not in self._first:
                 cells, (row, link) = self.values.sides[side], self._rows[side]
                 own = cells.key[row] == key
                 none = link.new_full((self.links.size(1),), -1)
                 self._first[side, key] = none.scatter_reduce_(0, link[own], cells.value[row[own]], "amax")
-        a, b = (self._first[side, key] for side, key in enumerate(ends))
+        a, b = (self._first[column] for column in columns)
         return a[(a >= 0) & (b >= 0)], b[(a >= 0) & (b >= 0)]
+
+    def contains(self, whole: Field, part: Field) -> bool:
+        """Whether one field's text mostly holds all of another's, which is distinctive too, on both sides."""
+        for side, cells in enumerate(self.values.sides):
+            a, b = self._both(*((side, cells.keys.index(field.keys[side])) for field in (whole, part)))
+            texts = pl.DataFrame({name: self.values.plain.gather(x.numpy()) for name, x in (("a", a), ("b", b))})
+            holds = texts.select(pl.col("a").str.contains(pl.col("b"), literal=True)).to_series()
+            if _mean(holds) < 0.8 or len(b.unique()) < 0.1 * len(a.unique()) or ((a == b).float().mean() > 0.8 and whole.keys < part.keys):
+                return False
+        return True
 
     def kind(self, side: int, key: int) -> int:
         return int(self.values.kind[self.all_values(side, key)].bincount(minlength=1).argmax())
@@ -146,9 +163,10 @@ class _Sample:
         if form == "number" and is_whole and x.median() >= 10_000:
             return replace(field, form="code")
         # A few near misses are drift only if strangers are rarely as near.
+        least = 1.0 if form == "date" else 0.005 * (not is_whole)  # Time zones, and rounding.
         tolerance = usual if (by_chance <= usual).float().mean() < 0.05 else 0.0
         return replace(
-            field, tolerance=max(tolerance, 0.005 * (not is_whole)), is_changeable=is_changeable or not is_whole
+            field, tolerance=max(tolerance, least), is_changeable=is_changeable or not is_whole
         )
 
     def codes(self, ends: tuple[int, int]) -> tuple[float, tuple[tuple[str, str], ...]]:

@@ -8,7 +8,7 @@ from torch import Tensor
 from geea_pyg.matching.channels.base import Difference, Features
 from geea_pyg.matching.channels.values.comparison import Compared
 from geea_pyg.matching.channels.values.fields import Field
-from geea_pyg.run import Level
+from geea_pyg.run import SIDES, Level
 
 
 def field_features(field: Field, found: Compared) -> Features:
@@ -33,9 +33,10 @@ def field_features(field: Field, found: Compared) -> Features:
             "most extra": 3 * torch.maximum(words["left extra"], words["right extra"]),
             "extra number": torch.maximum(words["left numbers"], words["right numbers"]),
             "numbers differ": numbers_differ,
+            "codes conflict": words["codes conflict"],
             "shared code": 2 * words["shared code"],
         }
-        prior += (2 * words["shared code"] - 1.5 * numbers_differ) * field.is_main
+        prior += (2 * words["shared code"] - 1.5 * numbers_differ - 1.5 * words["codes conflict"]) * field.is_main
     return Features(columns, prior)
 
 
@@ -47,11 +48,11 @@ def field_differences(field: Field, label: str, found: Compared, count: int) -> 
 
     level, differences = found.level, []
 
-    def add(name: str, mask: Tensor, role: Any) -> None:
-        differences.append(Difference(label, name, spread(level != Level.MOVED), spread(mask), role))
+    def add(name: str, mask: Tensor, role: Any, *like: str) -> None:
+        differences.append(Difference(label, name, spread(level != Level.MOVED), spread(mask), role, like))
 
     if not field.is_changeable:
-        add("differs", level == Level.REPLACED, "conflict")
+        add("differs", level == Level.REPLACED, "conflict", *(f"has other words on the {side}" for side in SIDES))
     if field.form in ("code", "date"):
         add("differs in a digit", level == Level.SLIP, "typo" if field.is_changeable else "slip")
     if field.form == "text":
@@ -60,8 +61,12 @@ def field_differences(field: Field, label: str, found: Compared, count: int) -> 
         if field.is_changeable:
             # Another street is a move, and only another number is the flat next door.
             partly &= ~(found.words["left words"] * found.words["right words"]).bool()
-        for side in ("left", "right"):
+        is_model = partly & found.words["codes conflict"].bool()
+        add("has another model number", is_model, "conflict")
+        partly &= ~is_model
+        for side in SIDES:
             numbers, words = (partly & (found.words[f"{side} {name}"] > 0) for name in ("numbers", "words"))
-            add(f"has another number on the {side}", numbers, "conflict")
-            add(f"has other words on the {side}", words & ~numbers, "typo" if field.is_changeable else "wording")
+            wording = f"has other words on the {side}"
+            add(f"has another number on the {side}", numbers, "conflict", wording)
+            add(wording, words & ~numbers, "typo" if field.is_changeable else "wording")
     return differences

@@ -13,6 +13,8 @@ from geea_pyg.matching.channels.values.vocabulary import words_of
 _MOST_WORDS = 24
 # Like a number, these tell two of a kind apart.
 _NUMBERING = r"\d|^(?:jr|sr|jnr|snr|junior|senior)$"
+_CODE, _MEASURE, _NEARLY = r"\S*\d\S*", r"^\d{1,4}[a-z]{0,3}$", 0.55
+_FILLERS = ["of", "the", "and", "de", "la", "le", "du", "des", "der", "und", "et"]
 _SIDES = ("left", "right"), ("right", "left")
 
 
@@ -28,7 +30,34 @@ def word_rarities(texts: pl.Series) -> pl.DataFrame:
     return words.group_by("word").len().select("word", rarity=rarity.cast(pl.Float32))
 
 
-def compare_words(left: pl.Series, right: pl.Series, rarities: pl.DataFrame) -> pl.DataFrame:
+def learn_synonyms(owners: pl.Series, texts: pl.Series) -> pl.DataFrame:
+    """The ``word`` and ``word_right`` that tell apart two otherwise equal names of one owner, for several owners."""
+    words = words_of(pl.col("text")).list.set_difference(_FILLERS)
+    names = pl.DataFrame({"owner": owners, "text": texts}).filter(pl.col("owner").is_duplicated())
+    names = names.select("owner", words=words).filter(pl.col("words").list.len().is_between(2, 8))
+    own, other = pl.col("words").list, pl.col("words_right").list
+    both = names.join(names, on="owner").select("owner", word=own.set_difference("words_right"), word_right=other.set_difference("words"))
+    both = both.filter(pl.all_horizontal(pl.col("word", "word_right").list.len() == 1)).explode("word", "word_right")
+    both = both.filter(~pl.any_horizontal(pl.col("word", "word_right").str.contains(_NUMBERING))).unique()
+    return both.group_by("word", "word_right").len().filter(pl.col("len") > 1).drop("len")
+
+
+def conflicting_codes(left: pl.Series, right: pl.Series) -> np.ndarray:
+    """Which pairs of texts hold two codes that nearly agree, as the models of one series do, and none that agrees."""
+    code, other = pl.col("code"), pl.col("code_right")
+    sides = [
+        texts.str.replace_all("-", "", literal=True).str.extract_all(_CODE).alias("code").to_frame().with_row_index("pair")
+        .explode("code").filter((code.str.len_bytes() >= 4) & ~code.str.contains(_MEASURE))
+        for texts in (left, right)
+    ]
+    both = sides[0].join(sides[1], on="pair")
+    agrees = code.str.contains(other, literal=True) | other.str.contains(code, literal=True)
+    both = both.filter(~agrees.any().over("pair"))
+    alike = cpdist(both["code"].to_list(), both["code_right"].to_list(), scorer=LCSseq.normalized_similarity)
+    return np.isin(np.arange(len(left)), both["pair"].to_numpy()[alike >= _NEARLY])
+
+
+def compare_words(left: pl.Series, right: pl.Series, rarities: pl.DataFrame, synonyms: pl.DataFrame) -> pl.DataFrame:
     """Every word of each pair of plain texts.
 
     Returns:
@@ -50,16 +79,17 @@ def compare_words(left: pl.Series, right: pl.Series, rarities: pl.DataFrame) -> 
     is_run = (word.str.len_bytes() >= 4) & ~word.str.contains(r"^\d+$")
     is_run &= pl.col("other").str.contains(word, literal=True)
     is_legal_form = (word == pl.col("last")) & word.is_in(_legal_forms()) & (pl.len().over("pair", "is_left") == 1)
-    explained = pl.concat([rest.filter(is_run | is_legal_form)["row"], _variants(rest), _as_a_whole(rest)])
+    explained = pl.concat([rest.filter(is_run | is_legal_form | word.is_in(_FILLERS))["row"], _variants(rest, synonyms), _as_a_whole(rest)])
     rows = rows.with_columns(is_extra=~pl.col("is_shared") & ~pl.col("row").is_in(explained.implode()))
     rows = rows.join(rarities, on="word", how="left", maintain_order="left")
     return rows.select("pair", "is_left", "word", pl.col("rarity").fill_null(1), "is_number", "is_shared", "is_extra")
 
 
-def _variants(rest: pl.DataFrame) -> pl.Series:
-    """The rows of words that are a typo, an abbreviation, another ending or a part of one of the other's."""
+def _variants(rest: pl.DataFrame, synonyms: pl.DataFrame) -> pl.Series:
+    """The rows of words that are a typo, an abbreviation, a synonym or a part of one of the other's."""
     columns = "pair", "row", "word", "is_number"
     both = rest.filter("is_left").select(columns).join(rest.filter(~pl.col("is_left")).select(columns), on="pair")
+    known = both.join(synonyms, on=["word", "word_right"])
     a, b = pl.col("word"), pl.col("word_right")
     is_shorter = a.str.len_chars() <= b.str.len_chars()
     short, long = pl.col("short"), pl.col("long")
@@ -84,7 +114,7 @@ def _variants(rest: pl.DataFrame) -> pl.Series:
     is_abbreviation = same_start & (pl.lit(common) == size) & ((size <= 4) | long.str.starts_with(short))
     is_stem = (size >= 6) & long.str.starts_with(short.str.head(pl.max_horizontal(size.cast(pl.Int64) - 2, 5)))
     found = both.filter(is_typo | is_abbreviation | is_stem)
-    return pl.concat([parts, found["row"], found["row_right"]])
+    return pl.concat([parts, known["row"], known["row_right"], found["row"], found["row_right"]])
 
 
 def _as_a_whole(rest: pl.DataFrame) -> pl.Series:
