@@ -51,7 +51,7 @@ class MatcherConfig:
     most_fitting_seeds: int = 8000
     base_log_odds: float = -9.0
     believed: float = -3.5
-    believed_alone: float = 0.0
+    believed_alone: float = -1.0
     settled: float = 3.0
     possible: float = -5.8
     kept_rivals: int = 4
@@ -63,10 +63,10 @@ class MatcherConfig:
     full_trust_seeds: int = 40
     trusted: float = 0.3
     weight_prior: float = 1.0
-    weight_prior_per_link: float = 0.003
-    least_dangling: float = 0.05
+    weight_prior_per_link: float = 0.001
+    least_dangling: float = 0.03
     least_duplicates: float = 0.02
-    conflict_floor: float = 2e-4
+    conflict_floor: float = 1e-4
     conflicts_when_dirty: float = 0.03
     conflict_slack: float = 2.5
 

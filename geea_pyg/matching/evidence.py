@@ -44,6 +44,10 @@ class EvidenceTable:
         prior = torch.stack([part.prior for part in parts]).sum(0) + self._base
         return Evidence(tuple(name for part in parts for name in part.names), features, prior)
 
+    def without_beliefs(self, pairs: Candidates) -> Tensor:
+        """The prior log-odds by the channels that ignore the beliefs."""
+        return (self._carried_over(pairs).prior if self._fixed else 0 * pairs.score) + self._base
+
     def forget(self) -> None:
         self._last = None
 

@@ -11,7 +11,7 @@ from geea_pyg.data import Candidates, pair_key, split_key
 from geea_pyg.matching.calibration import Calibration, Trial
 from geea_pyg.matching.calibration.quality import look_harder
 from geea_pyg.matching.channels.trust import beats_chance
-from geea_pyg.matching.duplicates import further_partners
+from geea_pyg.matching.duplicates import ByKind, further_partners
 from geea_pyg.matching.roles import SeedRoles
 from geea_pyg.matching.rounds import Given, Rounds
 from geea_pyg.matching.scorer import PairScorer, Scorer
@@ -95,15 +95,22 @@ def _teach_itself(rounds: Rounds, roles: SeedRoles, tick: Tick) -> Fitted:
         chain = settle(rounds, chain, given, tick, learn=True)
     round = rounds.prepare(chain.beliefs, given, chain.rounds, keep_rivals=True)
     scored = round.pairs.with_score(round.evidence.prior)[(round.stands_for == 1) & torch.isin(round.pairs.left, task.pools[0])]
-    rates = [further_partners(scored, side, config) if len(rounds.constraint.choosers) == 2 else 0 for side in (0, 1)]
+    similarities = (channel.similarity(scored) for channel in rounds.channels.values())
+    similarity = sum((x for x in similarities if x is not None), torch.zeros_like(scored.score))
+    rates: list[ByKind] = [{}, {}]
+    has_copies = [False, False]
+    for side in (0, 1) if len(rounds.constraint.choosers) == 2 else ():
+        rates[side] = further_partners(scored, side, round.kinds[side], similarity, config)
+        known = rounds.described[1 - side][scored.links[1 - side]]
+        has_copies[1 - side] = bool(rates[side] and further_partners(scored[known], side, round.kinds[side], similarity[known], config))
     for side in (0, 1):
         ends = torch.cat([task.confirmed, roles.fixed], dim=1)[side]
         is_told = task.constraint == "many-to-many" or (task.constraint == "auto" and len(ends.unique()) < len(ends))
-        rates[side] = max(rates[side], 2 * config.least_duplicates * is_told)
+        rates[side] = rates[side] or ({None: 2 * config.least_duplicates} if is_told else {})
     del round, scored
     if any(rates) or not rounds.follow_beliefs:
         chain = settle(rounds, Chain(SelfTaughtScorer(config, rates), chain.beliefs, 0), given, tick, learn=True)
-    return Fitted([chain], Validation(True, duplicates=(rates[1] > 0, rates[0] > 0)))
+    return Fitted([chain], Validation(True, duplicates=(has_copies[0], has_copies[1])))
 
 
 def guess_links(rounds: Rounds, roles: SeedRoles, tick: Tick) -> Tensor:

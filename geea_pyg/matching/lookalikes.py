@@ -17,10 +17,13 @@ from geea_pyg.matching.config import MatcherConfig
 from geea_pyg.ops import segment_max, segment_sum
 
 _STEPS = 8
+_CONFLICTS = "conflict", "slip"
+# How dirty each kind of difference makes a record. Most typos are mere abbreviations.
+_DIRT = {"conflict": 0.0, "slip": 1.0, "typo": 0.3, "wording": 1.0}
 # A field that differs in more of the likely pairs than this does not identify anything, unless seeds say that it does.
 _UNRELIABLE, _SEEDS_TO_KNOW = 0.35, 30
 # The prior chance that look-alikes show a given pattern, per difference in it.
-_PATTERN_PRIOR = 0.3
+_PATTERN_PRIOR = 0.5
 # The shares of true links that a pattern may have although the counts do not say so, and how likely each is.
 _OTHER_SHARES, _OTHER_CHANCES = (1.0, 0.85, 0.5, 0.02), (0.06, 0.03, 0.01, 0.01)
 
@@ -69,7 +72,7 @@ def find_patterns(
     device = probability.device
     kinds = [d._replace(comparable=d.comparable.cpu(), differs=d.differs.cpu()) for d in differences]
     probability, is_seed, answer = probability.cpu().double(), is_seed.cpu(), answer.cpu()
-    core = [d for d in kinds if d.role != "typo" and d.differs.any()]
+    core = [d for d in kinds if d.role in _CONFLICTS and d.differs.any()]
     if not core:
         return Patterns([], torch.full_like(answer, -1, dtype=torch.long).to(device))
     differs, comparable = (torch.stack([getattr(d, name) for d in core], 1) for name in ("differs", "comparable"))
@@ -81,13 +84,13 @@ def find_patterns(
     shown = differs[segment_max(torch.arange(len(key), device="cpu"), pattern, count)]
     size, weight = shown.sum(1), probability.where(~is_seed, 1)
     pairs, seeds = (segment_sum(x, pattern, count) for x in (weight * ~is_seed, is_seed.double()))
-    has_conflict = _has_conflict(core, shown)
+    has_conflict = size > 0
 
     # From below, so that a pattern cannot explain itself.
     true_share = (size <= 1).double()
     for _ in range(_STEPS):
         true = (weight * true_share.where(size > 1, 1)[pattern]).where(~is_seed, 1)
-        chance = (shown.double() @ _error_rates(kinds, core, true, is_seed, config).log()).exp()
+        chance = (shown.double() @ _error_rates(kinds, core, true, weight, is_seed, config).log()).exp()
         exposed = ((true * ~is_seed) @ comparable.double()).where(shown, torch.inf).amin(1).clamp(1, len(key))
         as_seeds = seeds / is_seed.sum().clamp(min=1) * (true * ~is_seed).sum()
         expected = torch.maximum(exposed * chance * config.conflict_slack**size, 2 * as_seeds)
@@ -110,35 +113,31 @@ def find_patterns(
     return Patterns(found, number[pattern].to(device))
 
 
-def _has_conflict(core: Sequence[Difference], shown: Tensor) -> Tensor:
-    found = shown[:, [d.role != "wording" for d in core]].any(1)
-    for field in {d.field for d in core}:
-        found |= shown[:, [d.field == field for d in core]].sum(1) > 1
-    return found
-
-
 def _error_rates(
-    kinds: Sequence[Difference], core: Sequence[Difference], true: Tensor, is_seed: Tensor, config: MatcherConfig
+    kinds: Sequence[Difference], core: Sequence[Difference], true: Tensor, likely: Tensor, is_seed: Tensor, config: MatcherConfig
 ) -> Tensor:
     """How often true links show each difference. For a conflict, this is at most what the other errors suggest."""
 
     def rate(kind: Difference, weight: Tensor) -> float:
         return float(weight @ kind.differs.double() / (weight @ kind.comparable.double() + 1))
 
-    seen = [(kind, rate(kind, true)) for kind in kinds]
+    seen = [(kind, rate(kind, true if kind.role in _CONFLICTS else likely)) for kind in kinds]
     typos = [share for kind, share in seen if kind.role in ("typo", "slip")]
-    is_dirty = torch.stack([torch.zeros_like(is_seed), *(kind.differs for kind in kinds if kind.role != "conflict")]).any(0)
-    rates, dirty = [], float(true @ is_dirty.double() / (true.sum() + 1))
+    dirt = torch.stack([_DIRT[kind.role] * kind.differs.double() for kind in kinds]).amax(0)
+    rates = []
     for kind in core:
         own, in_seeds = rate(kind, true), rate(kind, is_seed.double())
+        exposed = float(likely @ kind.comparable.double()) + 1
+        dirty = float(likely @ (dirt * kind.comparable)) / exposed
         is_known = (is_seed & kind.comparable).sum() >= _SEEDS_TO_KNOW and not in_seeds
-        if kind.role != "wording" and (own < _UNRELIABLE or is_known):
+        if own < _UNRELIABLE or is_known:
             alike = sorted(x for other, x in seen if other.name == kind.name and other.field != kind.field)
             milder = min((x for other, x in seen if other.name in kind.like and other.field == kind.field), default=0)
             noise = (sum(typos) - own * (kind.role == "slip")) / max(len(typos) - (kind.role == "slip"), 1)
             allowed = alike[(len(alike) - 1) // 2] if alike else 0
-            own = min(own, allowed + 0.5 * milder + noise * (kind.role == "slip") + config.conflicts_when_dirty * dirty**2)
-        rates.append(max(own, in_seeds, config.conflict_floor))
+            own = min(rate(kind, likely), 0.5 * milder) + min(own, allowed + noise * (kind.role == "slip") + config.conflicts_when_dirty * dirty**2)
+        # In a few dirty records, never having seen an error does not make it rare.
+        rates.append(max(own, in_seeds, config.conflict_floor, 4 * dirty**2 / exposed))
     return true.new_tensor(rates).clamp(max=0.99)
 
 

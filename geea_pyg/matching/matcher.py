@@ -65,7 +65,8 @@ class Matcher:
         self.validation = Validation()
         self.calibration: Calibration | None = None
         self.trial: Trial | None = None
-        self._ids, self._constraint = Ids([], []), "one-to-one"
+        self._ids = Ids([], [])
+        self._constraint: Cardinality = "auto"
         self._fixed = torch.zeros(2, 0, dtype=torch.long, device="cpu")
         self._bound: tuple[Task, Rounds] | None = None
 
@@ -129,7 +130,7 @@ class Matcher:
         """
         if not self.chains:
             raise InputError("this matcher is not fitted; call fit, or run geea align again if it is from an old run")
-        if task.constraint != self._constraint:
+        if task.constraint != self._constraint and not {task.constraint, self._constraint} <= {"auto", "one-to-one"}:
             raise InputError(f"this matcher was fitted for {self._constraint} links, and the task is {task.constraint}")
         if missing := [channel.name for channel in self.channels.values() if isinstance(channel, _Missing)]:
             raise InputError(f"the channel {missing[0]!r} is not built in; pass it to Matcher.load as channels=[...]")
@@ -162,8 +163,8 @@ class Matcher:
         Args:
             task: any task.
         """
-        if task.constraint != "auto":
-            return task.constraint
+        if task.constraint != "auto" or self._constraint != "auto":
+            return self._constraint if task.constraint == "auto" else task.constraint
         shared = (len(ends.unique()) < len(ends) for ends in task.confirmed.flip(0))
         left, right = ("many" if x or y else "one" for x, y in zip(self.validation.duplicates, shared, strict=True))
         return cast(Cardinality, f"{left}-to-{right}")

@@ -14,6 +14,7 @@ from geea_pyg.matching.lookalikes import Pattern, find_patterns
 from geea_pyg.matching.rounds import Rounds
 from geea_pyg.matching.twins import count_twins
 from geea_pyg.matching.view import views_of
+from geea_pyg.ops import segment_sum
 
 _LIKELY, _MOST_SEEDS = 0.02, 20_000
 
@@ -64,9 +65,12 @@ def conclude(task: Task, rounds: Rounds, found: Candidates, cardinality: str) ->
     p = learn_from_answers(p, (p * share)[plain], answer[plain] > 0) * share
 
     for side in (0, 1):
-        twins = _twins(task, rounds, side, in_pool[side])
-        # Twins that say something are copies of one record. Those that say nothing are merely not told apart.
-        twins = twins if 1 - side in constraint.choosers else twins.where(rounds.kinds[side] == 0, 1)
+        twins, other = _twins(task, rounds, side, in_pool[side]), found.links[1 - side]
+        if 1 - side not in constraint.choosers:
+            # Only entities that say enough are known to be copies. Others still compete, and twins are not told apart.
+            is_copy = rounds.described[side] | (task.constraint != "auto" and rounds.described[side].any())
+            claimed = segment_sum(p * (answer >= 0), other, task.sizes[1 - side])[other].clamp(min=1)
+            p, twins = p.where(is_copy[found.links[side]], p / claimed), twins.where(~is_copy, 1)
         p = p.minimum(1 / twins[found.links[side]].double())
     unaided = seeds + found.with_score(p)[answer != 0]
     free = constraint.free(task.confirmed, task.sizes)

@@ -15,12 +15,13 @@ from geea_pyg.matching.config import MatcherConfig, choose_effort
 from geea_pyg.matching.constraints import Constraint, constraint_of_rounds
 from geea_pyg.matching.evidence import Evidence, EvidenceTable
 from geea_pyg.matching.executor import agreed, share
+from geea_pyg.matching.grounding import grounded
 from geea_pyg.matching.twins import mix
 from geea_pyg.matching.view import views_of
 from geea_pyg.ops import clustered_top_k, find, segment_max, segment_rank
 
 CERTAIN = 50.0
-_RANDOM_PAIRS = 20_000
+_RANDOM_PAIRS, _SAMPLED_ENTITIES = 20_000, 3000
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class Round:
         pools: per side, the entities to link that no anchor has taken.
         degrees: per side, each entity's number of neighbours.
         kinds: per side, a number for each entity's kind.
+        echoes: the features that rise with a pair's own belief.
         stands_for: for how many pairs each stands, in a sample of all pairs that does not depend on the beliefs: 1 if a
             channel always proposes it, many if it was drawn at random, and else 0.
     """
@@ -65,6 +67,7 @@ class Round:
     degrees: Sequence[Tensor]
     kinds: Sequence[Tensor]
     stands_for: Tensor
+    echoes: set[str]
 
     def balance(self, score: Tensor, repeats: Repeats = (None, None)) -> Balance:
         """The pairs' log-odds against each other."""
@@ -90,7 +93,10 @@ class Rounds:
         self.degrees = [view.degree for view in views_of(task)]
         self._in_pool = [pool.bincount(minlength=size) > 0 for pool, size in zip(task.pools, task.sizes, strict=True)]
         self.kinds = [torch.zeros_like(degree, dtype=torch.long) for degree in self.degrees]
+        self.described = [kinds.bool() for kinds in self.kinds]
         for channel, side in product(channels.values(), (0, 1)):
+            if (described := channel.describes(side)) is not None:
+                self.described[side] |= described
             if (kinds := channel.kinds(side)) is not None:
                 self.kinds[side] = self.kinds[side] * 1_000_003 + kinds
         self._table = EvidenceTable(channels, config.base_log_odds)
@@ -106,10 +112,13 @@ class Rounds:
         confirmed = given.confirmed[:, free[0][given.confirmed[0]] & free[1][given.confirmed[1]]]
         state = (state + Candidates.of(confirmed, CERTAIN)).sorted() if confirmed.numel() else state
         believed = state[state.score > (self.config.believed_alone if keep_rivals else self.config.believed)]
+        if keep_rivals and self.follow_beliefs:
+            believed = self._grounded(believed, given.anchors)
         for channel in self.channels.values():
             channel.observe(Candidates.of(given.anchors, CERTAIN) + believed)
 
-        key = self._propose(state, given, free, number, keep_rivals)
+        sample = self._sample_of_all_pairs() if keep_rivals else None
+        key = self._propose(state, given, free, number, sample)
         hit, place = find(pair_key(believed.left, believed.right), key)
         own_belief = believed.score.new_zeros(len(key)).index_copy_(0, hit, believed.score[place].sigmoid())
         pairs = Candidates(*split_key(key), own_belief)
@@ -117,12 +126,36 @@ class Rounds:
         for channel in self.channels.values():
             channel.forget()
         pools = [(mask & in_pool).nonzero()[:, 0] for mask, in_pool in zip(free, self._in_pool, strict=True)]
+        echoes = {f"{name}/{feature}" for name, channel in self.channels.items() for feature in channel.echoes}
         yes, no = pairs.among(confirmed), pairs.among(different)
-        stands_for = self._sample.scores_of(pairs.links) if keep_rivals else own_belief[:0]
-        return Round(number, pairs, evidence, given, self.constraint, yes, no, pools, self.degrees, self.kinds, stands_for)
+        stands_for = own_belief[:0] if sample is None else sample.scores_of(pairs.links)
+        return Round(number, pairs, evidence, given, self.constraint, yes, no, pools, self.degrees, self.kinds, stands_for, echoes)
+
+    def _grounded(self, believed: Candidates, anchors: Tensor) -> Candidates:
+        own = self._own_log_odds.scores_of(believed.links, -torch.inf)
+        is_root = (own >= own.median().clamp(max=0) if len(own) else own > 0) | (believed.score == CERTAIN)
+        is_root = torch.cat([torch.ones_like(anchors[0], dtype=torch.bool), is_root])
+        return believed[grounded(views_of(self.task), Candidates.of(anchors) + believed, is_root)[anchors.size(1) :]]
 
     @cached_property
-    def _sample(self) -> Candidates:
+    def _own_log_odds(self) -> Candidates:
+        proposed = self._fixed_sample[self._fixed_sample.score == 1].sorted()
+        return proposed.with_score(self._table.without_beliefs(proposed))
+
+    def _sample_of_all_pairs(self) -> Candidates:
+        """Scored by how many each stands for. It adds what the other channels propose among some entities, open or not."""
+        shares = [min(_SAMPLED_ENTITIES / max(len(pool), 1), 1) for pool in self.task.pools]
+        drawn = [
+            in_pool & (mix(torch.arange(len(in_pool), device=in_pool.device) + side * 2**40) % 1000 < 1000 * share)
+            for side, (in_pool, share) in enumerate(zip(self._in_pool, shares, strict=True))
+        ]
+        links = [channel.propose(*drawn) for channel in self.channels.values() if channel.follows_beliefs]
+        key = pair_key(*torch.cat([self.task.same[:, :0], *links], dim=1)).unique()
+        found = Candidates.of(torch.stack(split_key(key)), 1.001 / (shares[0] * shares[1]))
+        return self._fixed_sample + found[~found.among(self._fixed_sample.links)]
+
+    @cached_property
+    def _fixed_sample(self) -> Candidates:
         """The fixed channels' proposals, and random pairs for all the others, scored by how many each stands for."""
         fixed = [channel for channel in self.channels.values() if not channel.follows_beliefs]
         groups, (left, right) = (self._in_pool, [~in_pool for in_pool in self._in_pool]), self.task.pools
@@ -138,7 +171,7 @@ class Rounds:
         """Free the evidence that is carried from round to round."""
         self._table.forget()
 
-    def _propose(self, state: Candidates, given: Given, free: list[Tensor], number: int, keep_rivals: bool) -> Tensor:
+    def _propose(self, state: Candidates, given: Given, free: list[Tensor], number: int, sample: Candidates | None) -> Tensor:
         config, is_open, keep = self.config, list(free), state.score > self.config.possible
         for side in self.constraint.choosers:
             entity = state.links[side]
@@ -148,13 +181,13 @@ class Rounds:
             place = segment_rank(state.score + 1e-3 * torch.rand_like(state.score), entity)
             keep |= (place < self.effort.once_settled) | ((place < config.kept_rivals) & is_open[side][entity])
         keys = [pair_key(state.left, state.right)[keep], pair_key(*self.task.different)]
-        keys += [pair_key(self._sample.left, self._sample.right)] if keep_rivals else []
+        keys += [] if sample is None else [pair_key(sample.left, sample.right)]
         for inside in (True, False):
             group = [in_pool == inside for in_pool in self._in_pool]
             open_left, open_right = (mask & members for mask, members in zip(is_open, group, strict=True))
             is_searching = bool(open_left.any() and open_right.any())
             for channel in self.channels.values():
-                if is_searching and (channel.follows_beliefs or not keep_rivals):
+                if is_searching and (channel.follows_beliefs or sample is None):
                     keys.append(pair_key(*channel.propose(open_left, open_right)))
             # Candidates carry over, so the sides can take turns to search.
             keys += self._search([open_left, open_right], number % 2) if is_searching else []

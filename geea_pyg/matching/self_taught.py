@@ -19,6 +19,7 @@ from geea_pyg.matching.scorer import Scorer
 from geea_pyg.data import Candidates
 from geea_pyg.matching.balance import Repeats
 from geea_pyg.matching.config import MatcherConfig
+from geea_pyg.matching.duplicates import ByKind
 from geea_pyg.ops import segment_sum
 
 _FIRST_STEPS, _LATER_STEPS, _AT_REST = 40, 6, 2e-4
@@ -36,27 +37,24 @@ class SelfTaughtScorer(Scorer):
 
     keeps_rivals = True
 
-    def __init__(self, config: MatcherConfig, further_partners: Sequence[float] = (0.0, 0.0)) -> None:
+    def __init__(self, config: MatcherConfig, further_partners: Sequence[ByKind] = ({}, {})) -> None:
         super().__init__(config)
         self.further_partners = list(further_partners)
-        self._dangling: dict[int, dict[int | None, float]] = {}
+        self._dangling: dict[int, ByKind] = {}
 
     def __call__(self, round: Round) -> Tensor:
         score = self._score(round.evidence)
-        return score - sum(self._dangling_of_pairs(round, side).log() for side in self._dangling)
+        return score - sum(_of_pairs(round, side, shares).log() for side, shares in self._dangling.items())
 
     def outcome(self, round: Round) -> Candidates:
         return round.outcome(self(round), self._repeats(round))
 
-    def _dangling_of_pairs(self, round: Round, side: int) -> Tensor:
-        shares, (kinds, which) = self._dangling.get(side, {None: 1.0}), round.kinds[side].unique(return_inverse=True)
-        share = round.pairs.score.new_tensor([shares.get(kind, shares[None]) for kind in kinds.tolist()])
-        return share[which[round.pairs.links[side]]]
-
     def _repeats(self, round: Round) -> Repeats:
         left, right = (
-            (rate * self._dangling_of_pairs(round, side)).double().clamp(max=1) if rate else None
-            for side, rate in enumerate(self.further_partners)
+            (_of_pairs(round, side, rates) * _of_pairs(round, side, self._dangling.get(side, {None: 1.0}))).double().clamp(max=1)
+            if rates
+            else None
+            for side, rates in enumerate(self.further_partners)
         )
         return left, right
 
@@ -67,7 +65,7 @@ class SelfTaughtScorer(Scorer):
     def fit(self, round: Round) -> None:
         evidence, pairs = round.evidence, round.pairs
         in_pool = torch.isin(pairs.left, round.pools[0])
-        rows = (in_pool & (round.stands_for > 0) & (pairs.left % (1 + len(pairs) // _MOST_PAIRS) == 0)).nonzero()[:, 0]
+        rows = (in_pool &  (pairs.left % (1 + len(pairs) // _MOST_PAIRS) == 0)).nonzero()[:, 0]
         if not len(rows):
             return
         if self.names is None:
@@ -82,11 +80,13 @@ class SelfTaughtScorer(Scorer):
             self._dangling = {side: self._shares(round, belief, side) for side in round.constraint.choosers}
             firmness = torch.full_like(self._weights, self.config.weight_prior + self.config.weight_prior_per_link * links)
             firmness[-1] = 0.1
-            # A link that was drawn by chance stands only for itself.
-            weight = belief[rows] + (1 - belief[rows]) * round.stands_for[rows] * (belief[rows] < 0.5).logical_or(round.stands_for[rows] == 1)
+            firmness[:-1].masked_fill_(rows.new_tensor([name in round.echoes for name in evidence.names], dtype=torch.bool), 1e9)
+            # A likely link that was drawn by chance stands only for itself.
+            count = round.stands_for[rows]
+            weight = (belief[rows] + (1 - belief[rows]) * count.where(belief[rows] < 0.5, count.clamp(max=1))).clamp(min=1e-9)
             self._weights = newton_step(self._weights, x, evidence.prior[rows], belief[rows] / weight, firmness, weight)
 
-    def _shares(self, round: Round, belief: Tensor, side: int) -> dict[int | None, float]:
+    def _shares(self, round: Round, belief: Tensor, side: int) -> ByKind:
         """The share without a partner in each kind of entity, and under None in all."""
         pool, least = round.pools[side], self.config.least_dangling
         linked = segment_sum(belief, round.pairs.links[side], len(round.kinds[side]))[pool].clamp(max=1)
@@ -97,11 +97,16 @@ class SelfTaughtScorer(Scorer):
 
     def state_dict(self) -> dict[str, Any]:
         dangling = [[side, list(shares.items())] for side, shares in self._dangling.items()]
-        state = {"names": self.names, "dangling": dangling, "further_partners": self.further_partners}
+        state = {"names": self.names, "dangling": dangling, "further_partners": [list(x.items()) for x in self.further_partners]}
         return state | ({} if self.names is None else {"weights": self._weights})
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        self.further_partners = state["further_partners"]
+        self.further_partners = list(map(dict, state["further_partners"]))
         self._dangling = {side: dict(shares) for side, shares in state["dangling"]}
         if state["names"] is not None:
             self.names, self._weights = tuple(state["names"]), state["weights"]
+
+
+def _of_pairs(round: Round, side: int, figures: ByKind) -> Tensor:
+    kinds, which = round.kinds[side].unique(return_inverse=True)
+    return round.pairs.score.new_tensor([figures.get(kind, figures[None]) for kind in kinds.tolist()])[which[round.pairs.links[side]]]

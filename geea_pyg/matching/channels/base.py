@@ -45,8 +45,8 @@ class Difference(NamedTuple):
         comparable: a mask of the pairs that have the field on both sides.
         differs: a mask of those that differ in this way.
         role: a ``conflict``, such as another birthday, tells two things apart unless the data are noisy throughout.
-            A ``slip`` is one that a single wrong key could cause. ``wording`` is a word on one side only; on both
-            sides, it is a conflict. A ``typo`` only shows how noisy the data are.
+            A ``slip`` is one that a single wrong key could cause. A ``typo``, and more so other ``wording``, only
+            show how noisy the data are.
         like: the names of milder differences in that field. Where true links show all those, they may show this.
     """
 
@@ -54,7 +54,7 @@ class Difference(NamedTuple):
     name: str
     comparable: Tensor
     differs: Tensor
-    role: Literal["conflict", "slip", "wording", "typo"]
+    role: Literal["conflict", "slip", "typo", "wording"]
     like: tuple[str, ...] = ()
 
 
@@ -68,9 +68,11 @@ class BoundChannel(ABC):
 
     Attributes:
         follows_beliefs: whether its features change with :meth:`observe`. If not, each pair's are computed once.
+        echoes: the features that rise with a pair's own belief. Only seeds can show what those are worth.
     """
 
     follows_beliefs = False
+    echoes: tuple[str, ...] = ()
 
     def __init__(self, task: Task) -> None:
         self.task = task
@@ -124,6 +126,14 @@ class BoundChannel(ABC):
 
     def kinds(self, side: int) -> Tensor | None:
         """An integer per entity, the same for those of one kind. Kinds may differ in how often they dangle.
+
+        Args:
+            side: 0 for left, 1 for right.
+        """
+        return None
+
+    def describes(self, side: int) -> Tensor | None:
+        """A mask of the entities that say so much that two equal ones are copies, and no mere namesakes.
 
         Args:
             side: 0 for left, 1 for right.

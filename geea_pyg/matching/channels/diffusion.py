@@ -28,6 +28,7 @@ class DiffusionChannel(Channel):
 
 class _BoundDiffusion(BoundChannel):
     follows_beliefs = True
+    echoes = "middle", "far"
 
     def observe(self, beliefs: Candidates) -> None:
         self._around = diffuse(views_of(self.task), beliefs.with_score(beliefs.score.sigmoid()))

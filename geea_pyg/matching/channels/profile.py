@@ -22,6 +22,7 @@ from geea_pyg.ops import segment_sum, sort_edges, weighted_sum
 _CHANNELS = 128
 _NEIGHBOUR_CHANNELS, _KEY_CHANNELS = 32, 384
 _MAPPED_CHANNELS = {"kind": _CHANNELS, "keys": 256}
+_PAIRS_PER_WIDTH = 15
 _RIDGE = 0.1
 _BELIEVED, _MOST_PAIRS = 0.3, 50_000
 
@@ -66,7 +67,9 @@ class _BoundProfile(BoundChannel):
 
     def observe(self, beliefs: Candidates) -> None:
         (left, right), beliefs = self._profiles, beliefs.with_score(beliefs.score.sigmoid())
-        shared = (name for name in left if name in right)
+        shared = [name for name in left if name in right]
+        # With few pairs for its width, the map learns each of them by heart.
+        self.echoes = tuple(name for name in shared if beliefs.score.sum() < _PAIRS_PER_WIDTH * left[name].size(1))
         self._mapped = {name: correlate(left[name], right[name], beliefs, _MAPPED_CHANNELS[name]) for name in shared}
 
     def forget(self) -> None:

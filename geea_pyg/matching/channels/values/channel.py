@@ -5,6 +5,7 @@ from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
+import polars as pl
 import torch
 from scipy.sparse import csr_array, hstack
 from torch import Tensor
@@ -20,7 +21,7 @@ from geea_pyg.matching.channels.values.fields import Field, learn_fields
 from geea_pyg.matching.channels.values.keys import KeyPairs, learn_key_pairs
 from geea_pyg.matching.channels.values.reasons import value_reasons
 from geea_pyg.matching.channels.values.verdicts import field_differences, field_features
-from geea_pyg.matching.channels.values.vocabulary import Values
+from geea_pyg.matching.channels.values.vocabulary import Values, as_tensor
 from geea_pyg.matching.executor import share
 from geea_pyg.matching.view import has_structure, views_of
 from geea_pyg.ops import random_order, segment_max, segment_rank
@@ -29,7 +30,7 @@ from geea_pyg.run import AttributeCorrespondence, Reasons
 
 _SAMPLE, _MOST_QUERIES, _ENOUGH_TO_LEARN = 2000, 4000, 10
 _DISTINCTIVE, _MARGIN = 0.3, 1.4
-_CORRESPONDING = 0.05
+_CORRESPONDING, _WORDS_OF_A_NAME = 0.05, 4
 
 
 class ValueChannel(Channel):
@@ -153,6 +154,14 @@ class BoundValues(BoundChannel):
         """Which of the fields an entity has."""
         has = (comparer.holders(side).long() << at for at, comparer in enumerate(self._comparers))
         return sum(has, self._values.x.new_zeros(self.task.sizes[side], dtype=torch.long)).to(self._device)
+
+    def describes(self, side: int) -> Tensor:
+        """Two fields, the only one that there is, or more words than a name has."""
+        held, cells = [x.holders(side) for x in self._comparers if x.field.is_main], self._values.sides[side]
+        count = sum(held, cells.entity.new_zeros(cells.size))
+        words = as_tensor(self._values.plain.str.count_matches(" ").cast(pl.Int64))[cells.value] + 1
+        is_long = segment_max(words, cells.entity, cells.size) > _WORDS_OF_A_NAME
+        return ((count >= (1 if len(held) == 1 else 2)) | is_long).to(self._device)
 
     def signature(self, side: int) -> tuple[Tensor, Tensor]:
         cells = self._values.sides[side]

@@ -14,7 +14,7 @@ from geea_pyg.matching.channels.values.vocabulary import Values, as_tensor
 from geea_pyg.matching.channels.values.words import compare_words, conflicting_codes, learn_synonyms, edit_distances, word_rarities
 from geea_pyg.ops import expand_ranges, find, pointers, random_order, segment_rank
 from geea_pyg.ops.sparse import row_dots
-from geea_pyg.run import Level
+from geea_pyg.run import SIDES, Level
 
 _MOST_VALUES, _NULL_PAIRS = 12, 20_000
 _WORTH_READING = 0.12
@@ -29,7 +29,7 @@ class Compared(NamedTuple):
         level: a :class:`Level`.
         alike: from 0 to 1.
         surprise: minus the log chance that two strangers agree as well.
-        words: for text, the share of each side's words that is ``extra``, by rarity; whether ``numbers`` and ``words``
+        words: for text, the share of each side's words that is ``extra``, by rarity; how many ``numbers`` and ``words``
             are among those; and the rarity of the rarest ``shared code``, a word with a digit; and whether
             ``codes conflict``.
     """
@@ -70,15 +70,18 @@ class Comparer:
         a, b, level, alike, surprise = (column[chosen] for column in (a, b, level, alike, surprise))
         words = self._by_words(a, b, level, alike) if self.field.form == "text" else {}
         surprise = surprise.where(level > Level.TYPO, torch.maximum(surprise, self._rarity(a, b)))
-        level = level[which]
+        level, words = level[which], {name: x[which] for name, x in words.items()}
         if self.field.form == "text":
             # Swapped with another column, as first and last names are.
             rows = (level == Level.REPLACED).nonzero()[:, 0]
             ends = (pairs.right[pair[rows]], a[which[rows]]), (pairs.left[pair[rows]], b[which[rows]])
             for held, (entity, value) in zip(values.holdings[::-1], ends, strict=True):
                 level[rows[find(held, pair_key(entity, value))[0]]] = Level.MOVED
+            # A title's year or episode that the other record has in a column of its own.
+            for name, held, entity in zip(SIDES, values.holdings[::-1], pairs.links.flip(0), strict=True):
+                words[f"{name} numbers"][find(held, pair_key(entity[pair], words.pop(f"{name} number")))[0]] = 0
         return Compared(
-            pair, cells, level, alike[which], surprise[which], {name: x[which] for name, x in words.items()}
+            pair, cells, level, alike[which], surprise[which], words
         )
 
     def holders(self, side: int) -> Tensor:
@@ -144,6 +147,7 @@ class Comparer:
         pair, is_left, rarity, is_number, is_extra = (
             as_tensor(words[name]) for name in ("pair", "is_left", "rarity", "is_number", "is_extra")
         )
+        as_value = as_tensor(words.select("word").join(self._values.numbers, on="word", how="left", maintain_order="left")["value"].fill_null(-1))
         at, weight = rows[pair.long()], rarity + 0.1
 
         def total(x: Tensor, how: str = "sum") -> Tensor:
@@ -153,8 +157,10 @@ class Comparer:
         figures = {}
         for name, own in (("left", is_left), ("right", ~is_left)):
             figures[f"{name} extra"] = total(weight * (own & is_extra)) / total(weight * own).clamp(min=1e-6) + unread
-            figures[f"{name} numbers"] = total(own & is_extra & is_number, "amax")
-            figures[f"{name} words"] = total(own & is_extra & ~is_number, "amax")
+            figures[f"{name} numbers"] = total(own & is_extra & is_number)
+            figures[f"{name} words"] = total(own & is_extra & ~is_number)
+            last = torch.full_like(a, -1).scatter_reduce_(0, at[own & is_extra & is_number], as_value[own & is_extra & is_number], "amax")
+            figures[f"{name} number"] = last.where(figures[f"{name} numbers"] == 1, -1)
         figures["shared code"] = total(rarity * (is_number & ~is_extra), "amax")
         both = (figures["left numbers"] * figures["right numbers"]).nonzero()[:, 0]
         conflicts = conflicting_codes(*(self._values.plain.gather(side[both].numpy()) for side in (a, b)))

@@ -162,9 +162,11 @@ class _Sample:
             return replace(field, tolerance=3 * usual, is_changeable=True)
         if form == "number" and is_whole and x.median() >= 10_000:
             return replace(field, form="code")
-        # A few near misses are drift only if strangers are rarely as near.
+        # A few near misses are drift only if most misses are near, and strangers rarely are.
         least = 1.0 if form == "date" else 0.005 * (not is_whole)  # Time zones, and rounding.
-        tolerance = usual if (by_chance <= usual).float().mean() < 0.05 else 0.0
+        missed = apart[apart > 0]
+        is_drift = (by_chance <= usual).float().mean() < 0.05 and missed.median() < by_chance.nanmedian() / 20
+        tolerance = usual if is_drift else 0.0
         return replace(
             field, tolerance=max(tolerance, least), is_changeable=is_changeable or not is_whole
         )

@@ -10,6 +10,8 @@ from geea_pyg.matching.channels.values.comparison import Compared
 from geea_pyg.matching.channels.values.fields import Field
 from geea_pyg.run import SIDES, Level
 
+_FEW_WORDS = 4
+
 
 def field_features(field: Field, found: Compared) -> Features:
     """For the rows of ``found``."""
@@ -24,14 +26,14 @@ def field_features(field: Field, found: Compared) -> Features:
     if field.form in ("number", "date", "point"):
         prior += 0.5 * found.surprise * (level == Level.CLOSE)
     if field.form == "text":
-        numbers_differ = words["left numbers"] * words["right numbers"]
+        numbers_differ = (words["left numbers"] * words["right numbers"]).clamp(max=1)
         columns |= {
             "equal": (level == Level.EQUAL).float(),
             "unlike": 3 * (1 - found.alike),
             "close": 3 * found.alike**3,
             "least extra": 3 * torch.minimum(words["left extra"], words["right extra"]),
             "most extra": 3 * torch.maximum(words["left extra"], words["right extra"]),
-            "extra number": torch.maximum(words["left numbers"], words["right numbers"]),
+            "extra number": (words["left numbers"] + words["right numbers"]).clamp(max=1),
             "numbers differ": numbers_differ,
             "codes conflict": words["codes conflict"],
             "shared code": 2 * words["shared code"],
@@ -51,22 +53,27 @@ def field_differences(field: Field, label: str, found: Compared, count: int) -> 
     def add(name: str, mask: Tensor, role: Any, *like: str) -> None:
         differences.append(Difference(label, name, spread(level != Level.MOVED), spread(mask), role, like))
 
+    wording = [f"has more words on the {side}" for side in SIDES]
     if not field.is_changeable:
-        add("differs", level == Level.REPLACED, "conflict", *(f"has other words on the {side}" for side in SIDES))
+        add("differs", level == Level.REPLACED, "conflict", *wording)
     if field.form in ("code", "date"):
         add("differs in a digit", level == Level.SLIP, "typo" if field.is_changeable else "slip")
-    if field.form == "text":
-        add("has a typo", level == Level.TYPO, "typo")
-        partly = (level == Level.EXTENDS) | (level == Level.REWORDED)
-        if field.is_changeable:
-            # Another street is a move, and only another number is the flat next door.
-            partly &= ~(found.words["left words"] * found.words["right words"]).bool()
-        is_model = partly & found.words["codes conflict"].bool()
-        add("has another model number", is_model, "conflict")
-        partly &= ~is_model
-        for side in SIDES:
-            numbers, words = (partly & (found.words[f"{side} {name}"] > 0) for name in ("numbers", "words"))
-            wording = f"has other words on the {side}"
-            add(f"has another number on the {side}", numbers, "conflict", wording)
-            add(wording, words & ~numbers, "typo" if field.is_changeable else "wording")
+    if field.form != "text":
+        return differences
+    add("has a typo", level == Level.TYPO, "typo")
+    partly = (level == Level.EXTENDS) | (level == Level.REWORDED)
+    words, numbers = ([found.words[f"{side} {name}"] * partly for side in SIDES] for name in ("words", "numbers"))
+    is_reworded, is_model = words[0] * words[1] > 0, partly & found.words["codes conflict"].bool()
+    # A look-alike changes little. Many other words are another way to say it.
+    extra = [own + numbered for own, numbered in zip(words, numbers, strict=True)]
+    is_small = (extra[0] + extra[1] <= _FEW_WORDS) & (torch.minimum(*extra) > 0)
+    is_replaced = is_small & (numbers[0] * numbers[1] == 0) & (not field.is_changeable)
+    add("has another word", is_replaced & ~is_model, "conflict", *wording)
+    add("has another model number", is_model, "conflict")
+    # In an address, another street is a move, and only another number is the flat next door.
+    counts = ~is_model & ~is_replaced & ~(is_reworded & field.is_changeable)
+    add("has another number", counts & (numbers[0] * numbers[1] > 0), "conflict", *wording)
+    for side, name in enumerate(SIDES):
+        add(f"has a number only on the {name}", counts & (numbers[side] > 0) & (numbers[1 - side] == 0), "conflict", wording[side])
+        add(wording[side], (words[side] > 0) & ~is_small, "wording")
     return differences

@@ -95,6 +95,12 @@ class Values:
         self.weight = (fullness * np.maximum(rarity, 0.1)).astype(np.float32)
 
     @cached_property
+    def numbers(self) -> pl.DataFrame:
+        """Each number as a ``word``, and its row."""
+        table = self.plain.to_frame("word").with_row_index("value").cast({"value": pl.Int64})
+        return table.filter((self.kind == Kind.NUMBER).numpy())
+
+    @cached_property
     def holdings(self) -> list[Tensor]:
         """Per side, the sorted keys of (entity, value)."""
         return [pair_key(cells.entity, cells.value).unique() for cells in self.sides]
