@@ -36,4 +36,4 @@ def further_partners(scored: Candidates, side: int, kinds: Tensor, similarity: T
     copies, claimed = (sum(counts[at] for counts in rates.values()) for at in (0, 1))
     if copies < max(_LEAST_COPIES, config.least_duplicates * claimed):
         return {}
-    return {kind: 2 * (more + _SMOOTHING * copies / claimed) / (count + _SMOOTHING) for kind, (more, count) in rates.items()} | {None: 2 * copies / claimed}
+    return {kind: config.copies_per_clear_one * (more + _SMOOTHING * copies / claimed) / (count + _SMOOTHING) for kind, (more, count) in rates.items()} | {None: config.copies_per_clear_one * copies / claimed}
