@@ -4,7 +4,7 @@ import torch
 from geea_pyg.data import Candidates, KGPair, Task
 from geea_pyg.matching import MatcherConfig, assign_roles, select_links
 from geea_pyg.matching.calibration import Calibration, Trial
-from geea_pyg.matching.calibration.quality import quality_from_trial
+from geea_pyg.matching.calibration.quality import look_harder, quality_from_trial
 
 
 def own_candidates(scores):
@@ -65,3 +65,25 @@ def test_held_out_seeds_are_one_to_one_and_unseen_by_encoders(pair):
     roles = assign_roles(Task.of(KGPair(*pair.graphs, seeds)), MatcherConfig(), trained_on=seeds[:, :80])
     assert sorted(torch.cat([roles.fitting, roles.calibration], 1)[0].tolist()) == list(range(80, 99))
     assert sorted(torch.cat([roles.fixed, roles.unseen], 1).T.tolist()) == seeds.T.tolist()
+
+
+@pytest.mark.parametrize(("dangling", "is_doubted"), [(0.05, False), (0.7, True)])
+def test_where_much_dangles_flawless_seeds_leave_room_for_wrong_matches_that_they_did_not_show(dangling, is_doubted):
+    rows, count = torch.arange(4000), 300
+    dangles, sure = rows >= 4000 - dangling * 3700, torch.tensor(0.9999).double()
+    allowed, held = Candidates(rows, rows, sure.where(~dangles, 1e-4)), rows[:count].repeat(2, 1)
+    trial, degrees = (
+        Trial(held, allowed, Candidates(held[0], held[1].roll(1), (1 - sure).repeat(count))),
+        [rows * 0.0] * 2,
+    )
+    model = Calibration.fit(trial, (0, 1), [rows[count:]] * 2, degrees)
+    error = 1 - float(model(allowed, degrees).score[count])
+    assert (error > 1 / count) == is_doubted
+    assert error < 0.05
+
+
+def test_seeds_that_are_easier_than_the_links_are_noticed():
+    links, seeds = torch.rand(2, 500)
+    assert look_harder(links, seeds[seeds > 0.6])
+    assert not look_harder(links, seeds)
+    assert not look_harder(links, seeds[seeds < 0.4])
