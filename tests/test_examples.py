@@ -18,3 +18,9 @@ def test_the_synthesis_example_finds_true_neighbours(monkeypatch, capsys):
     monkeypatch.setattr("sys.argv", ["synthesize_entities.py"])
     runpy.run_path(str(ROOT / "examples" / "synthesize_entities.py"), run_name="__main__")
     assert sum(line.count("*") for line in capsys.readouterr().out.split("\n") if "invented neighbours" in line) > 10
+
+
+def test_the_example_channel_finds_what_names_cannot(capsys):
+    runpy.run_path(str(ROOT / "examples" / "own_channel.py"), run_name="__main__")
+    (without, _), (right, found) = re.findall(r"(\d+) right links of (\d+)", capsys.readouterr().out)
+    assert int(without) < 30 < 270 < int(right) == int(found)

@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import subprocess
 import sys
 
@@ -88,7 +89,9 @@ def test_bad_input_gives_one_message_and_writes_nothing(files, tmp_path, capsys,
 
 def test_demo(capsys):
     assert main(["demo", "--entities", "200"]) == 0
-    assert "Test: hits@1" in capsys.readouterr().out
+    shown = capsys.readouterr().out
+    assert float(re.search(r"Test: .* f1 ([\d.]+)", shown)[1]) > 0.9
+    assert re.search(r"\(accepted\)\nFor:\n  (?!nothing)", shown)
 
 
 def test_help_does_not_import_torch():

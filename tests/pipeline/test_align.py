@@ -39,7 +39,7 @@ def test_outputs_are_consistent(result):
     assert result.accepted.score.min() > 0.5
     assert result.accepted.score.mean() >= 0.95
     first = {(row.left, row.right, row.probability) for row in result.candidates if row.rank == 1}
-    assert first >= set(result.links)
+    assert first >= set(result.links) != set()
     assert {row.rank for row in result.candidates} == set(range(1, 11))
     assert len(result.unmatched) == 2 * (1500 - result.pair.links.size(1) - len(result.links))
     assert not torch.isin(result.scored.left, result.pair.links[0]).any()
@@ -80,6 +80,7 @@ def test_explanations_cite_real_triples(result, hard):
 def test_a_moved_run_folder_gives_the_same_result(result, tmp_path):
     result.save(tmp_path / "new" / "run")
     loaded = Alignment.load(shutil.move(tmp_path / "new" / "run", tmp_path / "moved"))
+    assert min(map(len, (loaded.links, loaded.candidates, loaded.unmatched))) > 100
     assert (loaded.links, loaded.candidates, loaded.unmatched) == (result.links, result.candidates, result.unmatched)
     assert loaded.explain(result.links[-1].left) == result.explain(result.links[-1].left)
     assert str(loaded) == str(result)
@@ -180,7 +181,7 @@ def test_degenerate_graphs(left, right, links, tmp_path):
     pair = load_pair(left, right, links)
     structure_only(pair).save(tmp_path / "structure")
     assert Alignment.load(tmp_path / "structure").links == []
-    assert all(link.left == link.right for link in align(pair).links)
+    assert align(pair).links == []
 
 
 def test_refine_lifts_embeddings(hard, result):

@@ -9,7 +9,20 @@ import pytest
 from geea_pyg import align, load_pair
 
 SINGLE, NAMESAKES = 60, 60
-MONTHS = ["janvier", "février", "mars", "avril", "mai", "juin", "juillet", "août", "septembre", "octobre", "novembre", "décembre"]
+MONTHS = [
+    "janvier",
+    "février",
+    "mars",
+    "avril",
+    "mai",
+    "juin",
+    "juillet",
+    "août",
+    "septembre",
+    "octobre",
+    "novembre",
+    "décembre",
+]
 CYRILLIC = str.maketrans("bdgklmnprstaeiou", "бдгклмнпрстаеиоу")
 rng = random.Random()
 

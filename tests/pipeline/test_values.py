@@ -89,7 +89,7 @@ def test_no_names_ignores_name_attributes(pair):
     literals = scrambled.left[ATTRIBUTES].literal
     scrambled.left[ATTRIBUTES].literal = literals.copy()
     scrambled.left[ATTRIBUTES].literal[[not text.isdigit() for text in literals]] = "x"
-    assert align(scrambled, names=False).links == align(pair, names=False).links
+    assert align(scrambled, names=False).links == align(pair, names=False).links != []
 
 
 def test_blank_nodes_carry_evidence_but_are_never_output(write, tmp_path):
@@ -134,6 +134,7 @@ def answer(path, rows, encoding="utf-8", **dialect):
 def asked(tmp_path_factory):
     result = align(load_pair(*namesakes()))
     result.save(folder := tmp_path_factory.mktemp("run"))
+    assert len(result.links) > 30
     assert not {link.left for link in result.links} & set(HOSTILE)
     return read(folder / "review.tsv")
 
