@@ -7,7 +7,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
-GENERATOR = runpy.run_path(str(ROOT / "docs" / "generate.py"))
+GENERATOR, TRANSCRIPT = (runpy.run_path(str(ROOT / "docs" / name)) for name in ("generate.py", "transcript.py"))
 
 
 def blocks(page, language):
@@ -19,6 +19,16 @@ def test_the_code_blocks_run_in_order(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     exec("".join(blocks(page, "python")), {})
+
+
+def test_the_tutorial_shows_what_its_commands_print():
+    def parts(text):
+        return [float(x) if n % 2 else x for n, x in enumerate(re.split(r"(\d\.\d+)", text))]
+
+    shown, printed = (ROOT / "docs" / "tutorial.md").read_text("utf-8"), TRANSCRIPT["replayed"]()
+    assert shown.count("$ geea") > 5
+    # Probabilities differ a little between processors.
+    assert parts(shown) == pytest.approx(parts(printed), abs=0.02), "run python docs/transcript.py, and check the text"
 
 
 def test_the_generated_pages_are_current():

@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 from geea_pyg import Alignment, InputError, Matcher, Run
@@ -33,7 +34,8 @@ def test_upgrading_keeps_the_links_and_leaves_the_old_folder_alone(upgraded):
     assert old == files(OLD / "run")
     assert [json.loads(own["run.json"])["format"] for own in (old, new)] == [1, 2]
     assert new.keys() > old.keys()
-    assert all(new[name] == old[name] for name in ("links.tsv", "candidates.tsv", "unmatched.tsv"))
+    for name in ("links.tsv", "candidates.tsv", "unmatched.tsv"):
+        assert pl.read_csv(new[name], separator="\t").equals(pl.read_csv(old[name], separator="\t"))
 
 
 def test_evaluate_prints_what_it_did(folder, capsys):
