@@ -60,7 +60,11 @@ def _call(name: str, thing: typing.Any) -> str:
         return "" if x.default is x.empty else f"={x.default!r}" if is_plain else "=…"
 
     stars = {inspect.Parameter.VAR_POSITIONAL: "*", inspect.Parameter.VAR_KEYWORD: "**"}
-    return f"`{name}({', '.join(stars.get(x.kind, '') + x.name + default(x) for x in parameters(thing))})`"
+    shown = [stars.get(x.kind, "") + x.name + default(x) for x in parameters(thing)]
+    kinds = [x.kind for x in parameters(thing)]
+    if inspect.Parameter.KEYWORD_ONLY in kinds and inspect.Parameter.VAR_POSITIONAL not in kinds:
+        shown.insert(kinds.index(inspect.Parameter.KEYWORD_ONLY), "*")
+    return f"`{name}({', '.join(shown)})`"
 
 
 def _inline(text: str) -> str:
@@ -125,7 +129,11 @@ def schema() -> list[str]:
     for record in found:
         (prose, lists), hints = _sections(record), typing.get_type_hints(record)
         rows = [
-            (f"`{key}`", _type(hint, found) + ", optional" * (key in record.__optional_keys__), lists["Attributes"][key])
+            (
+                f"`{key}`",
+                _type(hint, found) + ", optional" * (key in record.__optional_keys__),
+                lists["Attributes"][key],
+            )
             for key, hint in hints.items()
         ]
         blocks += [f"### {record.__name__}", *prose, *_table(("Key", "Type", "Meaning"), rows)]

@@ -11,7 +11,12 @@ from geea_pyg.ops import find, random_order
 
 @dataclass(frozen=True)
 class Candidates:
-    """Distinct pairs ``(left[p], right[p])`` of entity rows, each with a ``score``; higher is better."""
+    """Distinct pairs of entities, each with a score. Index it like a tensor.
+
+    Attributes:
+        left, right: the rows ``[n]`` of each pair's two entities.
+        score: one number per pair; higher is better.
+    """
 
     left: Tensor
     right: Tensor

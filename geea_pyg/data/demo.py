@@ -80,6 +80,7 @@ def demo_pair(
         dangling: the share of each side that has no counterpart.
         noise: the share of facts and images that a side lacks, and of right names that are respelt.
         image_channels: the width of the ``images`` vectors; 0 leaves them out.
+        seed: the random seed.
     """
     if entities < 4 or not (0 <= dangling < 1 and 0 <= noise < 1):
         raise InputError(f"need 4 entities or more and shares in [0, 1); got {entities}, {dangling}, {noise}")

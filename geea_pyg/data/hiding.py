@@ -48,6 +48,8 @@ def delete_entities(pair: KGPair, split: Split, deleted: Sequence[Tensor], *, pr
     """Remove the given left and right entities. Those that lose their only counterpart become dangling.
 
     Args:
+        pair, split: the graphs and their links.
+        deleted: the left and the right rows to remove.
         prune: also remove entities that are left without a triple, as a file of triples would.
     """
     graphs, rows = [], []
@@ -85,13 +87,25 @@ def synthesis_split(pair: KGPair, split: Split, share: float = 0.3, seed: int = 
     """The GEEA paper's split (appendix C.1): the targets of a share of the test links go, with all their information.
 
     Also returns those links, as rows of ``pair``. The left rows do not change.
+
+    Args:
+        pair, split: the graphs and their links.
+        share: of the test links, whose right ends are hidden.
+        seed: the random seed.
     """
     hidden = _draw_links(split.test, share, seed)
     return delete_entities(pair, split, (hidden[0, :0], hidden[1])), hidden
 
 
 def dangling_split(pair: KGPair, split: Split, share: float = 0.3, seed: int = 0, *, labelled: bool = False) -> Reduced:
-    """Delete one end, left and right in turn, of a share of the test links, and if ``labelled`` of the seeds too."""
+    """Make dangling entities by deleting one end, left and right in turn, of some test links.
+
+    Args:
+        pair, split: the graphs and their links.
+        share: of the links, which lose an end.
+        seed: the random seed.
+        labelled: break seeds too, which gives a detector dangling entities to learn from.
+    """
     parts = (split.test, split.train, split.val) if labelled else (split.test,)
     broken = torch.cat([_draw_links(links, share, seed) for links in parts], dim=1)
     return delete_entities(pair, split, (broken[0, ::2], broken[1, 1::2]), prune=True)

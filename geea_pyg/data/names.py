@@ -29,7 +29,11 @@ def name_keys(graph: HeteroData) -> np.ndarray:
 
 
 def entity_labels(graph: HeteroData) -> list[str]:
-    """Each entity's name: its given label, else a label, name or title attribute, else its id's local name."""
+    """Each entity's name: its given label, else a label, name or title attribute, else its id's local name.
+
+    Args:
+        graph: one side's graph.
+    """
     if "labels" in graph[ENTITY]:
         return list(map(str, graph[ENTITY].labels))
     labels = local_names(graph[ENTITY].ids)
@@ -79,7 +83,12 @@ def embed_names(graphs: Sequence[HeteroData], embedder: Embedder) -> None:
 
 
 def name_features(left: HeteroData, right: HeteroData, channels: int = 300) -> tuple[Tensor, Tensor]:
-    """Both graphs' ``names`` vectors if they have them, else character n-grams of their labels."""
+    """Both graphs' ``names`` vectors if they have them, else character n-grams of their labels.
+
+    Args:
+        left, right: the graphs.
+        channels: the width of the n-gram vectors.
+    """
     if "names" in left[ENTITY] and "names" in right[ENTITY]:
         return left[ENTITY].names, right[ENTITY].names
     features = ngram_features(entity_labels(left) + entity_labels(right), channels)

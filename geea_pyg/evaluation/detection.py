@@ -22,7 +22,12 @@ def _mcc(true: Tensor, false: Tensor, positives: Tensor, negatives: Tensor) -> T
 
 
 def best_threshold(score: Tensor, is_dangling: Tensor) -> float:
-    """The score from which to call an entity dangling, for the highest MCC. Choose it on validation entities."""
+    """The score from which to call an entity dangling, for the highest MCC. Choose it on validation entities.
+
+    Args:
+        score: per entity; higher means dangling.
+        is_dangling: the truth, per entity.
+    """
     levels, true, false = _counts_above(score, is_dangling)
     return float(levels[_mcc(true, false, true[-1], false[-1]).argmax()])
 
@@ -31,6 +36,11 @@ def detection_metrics(score: Tensor, is_dangling: Tensor, threshold: float) -> d
     """AUROC, with ties counting half, and precision, recall, F1 and MCC of ``score >= threshold``.
 
     ``f1_all_dangling`` is what calling everything dangling scores, which F1 must be read against.
+
+    Args:
+        score: per entity; higher means dangling.
+        is_dangling: the truth, per entity.
+        threshold: the score from which an entity is called dangling.
     """
     _, true, false = _counts_above(score, is_dangling)
     positives, negatives, origin = true[-1], false[-1], true.new_zeros(1)
@@ -51,6 +61,10 @@ def two_step_metrics(predicted: Candidates, gold: Tensor) -> dict[str, float]:
     """DBP2.0's second step. ``predicted`` has the best target of each test source that was not called dangling.
 
     A dangling source among them lowers precision, and a matchable one that is missing lowers recall.
+
+    Args:
+        predicted: one pair per source that is taken to have a counterpart.
+        gold: the true links ``[2, n]``.
     """
     correct, sources = int(predicted.among(gold).sum()), len(gold[0].unique())
     return {

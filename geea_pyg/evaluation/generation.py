@@ -14,6 +14,12 @@ def fact_metrics(predicted: Candidates, truth: Tensor, k: int = 10, threshold: f
     ``recall@k`` is the hits among an entity's best ``k``, over the smaller of ``k`` and its number of true facts,
     and ``precision@k`` those hits over ``k``; both are means over the entities that have a true fact. Precision,
     recall and F1 pool all facts whose score reaches ``threshold``.
+
+    Args:
+        predicted: facts as (entity, label), with scores.
+        truth: the true facts.
+        k: how many facts of each entity count.
+        threshold: the score from which a fact is claimed.
     """
     owner, _ = split_key(pair_key(truth[0], truth[1]).unique())
     if not len(owner):
@@ -34,18 +40,31 @@ def fact_metrics(predicted: Candidates, truth: Tensor, k: int = 10, threshold: f
 
 
 def prior_reconstruction_error(logits: Tensor, truth: Tensor) -> float:
-    """PRE: the binary cross-entropy summed over all of ``logits`` ``[entities, labels]``, per true fact, in nats."""
+    """PRE: the binary cross-entropy summed over all of ``logits`` ``[entities, labels]``, per true fact, in nats.
+
+    Args:
+        logits: the predicted log-odds of every fact.
+        truth: the true facts ``[2, n]``, as (entity, label).
+    """
     entity, label = split_key(pair_key(truth[0], truth[1]).unique())
     return float((F.softplus(logits).sum(dtype=torch.double) - logits[entity, label].sum()) / len(entity))
 
 
 def reconstruction_error(rebuilt: Tensor, true: Tensor) -> float:
-    """RE: the mean squared distance between the rows at unit length; 2 for unrelated ones."""
+    """RE: the mean squared distance between the rows at unit length; 2 for unrelated ones.
+
+    Args:
+        rebuilt, true: embeddings ``[n, channels]``, row by row.
+    """
     return float((F.normalize(rebuilt) - F.normalize(true)).square().sum(1).mean())
 
 
 def frechet_distance(generated: Tensor, real: Tensor) -> float:
-    """FID: the squared Fréchet distance between Gaussians fitted to the two sets of rows."""
+    """FID: the squared Fréchet distance between Gaussians fitted to the two sets of rows.
+
+    Args:
+        generated, real: embeddings of one width.
+    """
     a, b = (x.double().T.cov().reshape(x.size(1), -1) for x in (generated, real))
     values, vectors = torch.linalg.eigh(a)
     root = vectors * values.clamp(min=0).sqrt()
@@ -57,6 +76,9 @@ def sample_metrics(samples: list[frozenset[object]], real: list[frozenset[object
     """For entities as sets of facts: the shares of the samples that copy no real entity, that are distinct, and both.
 
     ``diversity`` counts each different sample once.
+
+    Args:
+        samples, real: the invented and the real entities.
     """
     known, distinct = set(real), set(samples)
     return {

@@ -55,5 +55,11 @@ def embedding_metrics(
 
 
 def candidate_metrics(candidates: Candidates, links: Tensor, ks: Sequence[int] = KS) -> dict[str, float]:
-    """The same metrics for candidate lists. A true pair that is not listed is a miss."""
+    """Hits@k and mean reciprocal rank of candidate lists. A true pair that is not listed is a miss.
+
+    Args:
+        candidates: scored pairs.
+        links: the true links ``[2, n]``.
+        ks: the ranks to report Hits@k for.
+    """
     return ranking_metrics(as_pairs(candidates), Pairs.of(links.cpu()), ks)

@@ -23,7 +23,12 @@ def _is_best(preference: Tensor, entity: Tensor, size: int) -> Tensor:
 
 
 def greedy_assignment(candidates: Candidates, no_match: float = -math.inf) -> Candidates:
-    """Accept pairs from the highest score down, while both ends are free and the score beats ``no_match``."""
+    """Accept pairs from the highest score down, while both ends are free and the score beats ``no_match``.
+
+    Args:
+        candidates: the scored pairs.
+        no_match: the score of staying unmatched, which a link must beat.
+    """
     candidates = candidates[candidates.score > no_match]
     (left_size, right_size), order = candidates.sizes, _strict_order(candidates.score)
     alive = torch.arange(len(candidates), device=order.device)
@@ -42,7 +47,10 @@ def stable_assignment(
 ) -> Candidates:
     """Gale-Shapley with the left side proposing: no two entities would both rather have each other.
 
-    The right side ranks by ``right_score``. Without it both sides rank alike, and the result is greedy's.
+    Args:
+        candidates: the scored pairs.
+        right_score: per pair, how the right side ranks it. By default as the left does, which gives greedy's result.
+        no_match: the score of staying unmatched, which a link must beat.
     """
     right_score = candidates.score if right_score is None else right_score
     acceptable = (candidates.score > no_match) & (right_score > no_match)
@@ -62,7 +70,12 @@ def stable_assignment(
 
 
 def optimal_assignment(candidates: Candidates, no_match: float = 0.0) -> Candidates:
-    """The one-to-one links with the greatest total of ``score - no_match``."""
+    """The one-to-one links with the greatest total of ``score - no_match``.
+
+    Args:
+        candidates: the scored pairs.
+        no_match: the score of staying unmatched, which a link must beat.
+    """
     if not math.isfinite(no_match):
         raise ValueError(f"no_match must be finite, got {no_match}")
     candidates = candidates[candidates.score > no_match]

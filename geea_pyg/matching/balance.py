@@ -17,7 +17,14 @@ Repeats = tuple[Tensor | None, Tensor | None]
 def sinkhorn(
     candidates: Candidates, temperature: float = 1.0, no_match: float = 0.0, iterations: int = 100
 ) -> Candidates:
-    """Sparse Sinkhorn scaling in which every entity may also stay unmatched, at the score ``no_match``."""
+    """Probabilities by sparse Sinkhorn scaling, in which every entity may also stay unmatched.
+
+    Args:
+        candidates: the scored pairs.
+        temperature: divides the scores; lower gives harder decisions.
+        no_match: the score of staying unmatched.
+        iterations: how often to scale both sides.
+    """
     score = (candidates.score.double() - no_match) / temperature
     (left, right), (left_size, right_size) = candidates.links, candidates.sizes
     nothing, log_v = score.new_zeros(()), score.new_zeros(right_size)
@@ -38,6 +45,10 @@ def propagate_beliefs(candidates: Candidates, iterations: int = 12, repeats: Rep
     """Belief propagation over partial matchings: Sinkhorn, but a pair does not compete with itself.
 
     It is exact where the candidates form no cycle, whereas Sinkhorn understates even a pair with no rival.
+
+    Args:
+        candidates: pairs scored by their log-odds against no match.
+        iterations: how often messages pass each way.
     """
     odds, (left_size, right_size) = _odds(candidates), candidates.sizes
     left_free, right_free = _chance_free(odds, candidates.left, left_size, repeats[0]), torch.ones_like(odds)

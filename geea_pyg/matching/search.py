@@ -32,8 +32,11 @@ def nearest_candidates(
 ) -> Candidates:
     """The pairs in which either entity is among the other's ``k`` nearest, scored by their similarity.
 
-    ``pools`` limits each side to some rows. Under ``l1`` the ``2 k`` nearest by Euclidean distance are
-    reranked.
+    Args:
+        left, right: each side's embeddings.
+        pools: the rows of each side to search; by default all.
+        k: neighbours per entity.
+        metric: the similarity. Under ``l1`` the ``2 k`` nearest by Euclidean distance are reranked.
     """
     rows, columns = pools or (torch.arange(len(z), device=z.device) for z in (left, right))
     return _both_ways(left, right, rows, columns, partial(top_k, k=k, metric=metric, shortlist=2 * k))
@@ -61,7 +64,12 @@ def _sides(candidates: Candidates) -> list[tuple[Tensor, int]]:
 
 
 def csls_scores(candidates: Candidates, k: int = 10) -> Candidates:
-    """Rescore by CSLS. It is exact when each entity's ``k`` nearest are among the candidates."""
+    """Rescore by CSLS. It is exact when each entity's ``k`` nearest are among the candidates.
+
+    Args:
+        candidates: the scored pairs.
+        k: how many neighbours measure an entity's hubness.
+    """
     hubness = []
     for entity, size in _sides(candidates):
         near = (segment_rank(candidates.score, entity) < k).to(candidates.score.dtype)
@@ -71,7 +79,11 @@ def csls_scores(candidates: Candidates, k: int = 10) -> Candidates:
 
 
 def fine_grained_scores(candidates: Candidates) -> Candidates:
-    """RAGA's fine-grained similarity: the softmax over a pair's row plus the softmax over its column."""
+    """RAGA's fine-grained similarity: the softmax over a pair's row plus the softmax over its column.
+
+    Args:
+        candidates: the scored pairs.
+    """
     score = candidates.score.double()
     row, column = (
         (score - segment_logsumexp(score, entity, size)[entity]).exp() for entity, size in _sides(candidates)

@@ -52,6 +52,7 @@ def synthesize(
         into: the graph that gets new entities. By default both do, and with ``ids`` the right one.
         mode: ``vae`` is the M-VAE alone. ``combined`` adds the entity's own triples, carried over.
         neighbours: how many to list for each entity.
+        progress: show progress bars.
     """
     if mode not in MODES:
         raise InputError(f"the mode must be one of {', '.join(MODES)}, got {mode!r}")
@@ -80,9 +81,16 @@ def sample(
     neighbours: int = 10,
     progress: bool = True,
 ) -> Synthesis:
-    """Invent ``count`` entities from noise. A higher ``temperature`` gives less typical ones.
+    """Invent entities from noise.
 
-    The other arguments are those of :func:`synthesize`.
+    Args:
+        run: an alignment, or its run folder.
+        count: how many to invent.
+        into: the graph that gets them.
+        temperature: higher gives less typical ones.
+        seed: the random seed.
+        neighbours: how many to list for each entity.
+        progress: show progress bars.
     """
     if not (1 <= count <= MAX_SAMPLES and 0 <= temperature < math.inf and 0 <= seed < 2**32):
         raise InputError(

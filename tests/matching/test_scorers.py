@@ -1,71 +1,83 @@
-"""Both scorers on invented evidence, of which the prior knows little."""
+"""Both scorers on invented evidence, of which the prior reads only the weak part."""
 
 import pytest
 import torch
-from torch.testing import assert_close
 
-from geea_pyg import InputError
-from geea_pyg.data import Candidates
-from geea_pyg.matching import MatcherConfig, OneToOne
-from geea_pyg.matching.evidence import Evidence
-from geea_pyg.matching.rounds import Given, Round
+from geea_pyg import InputError, KGPair, Matcher, Task
+from geea_pyg.data import Candidates, build_graph
+from geea_pyg.matching import BoundChannel, Channel, Features, OneToOne
 from geea_pyg.matching.scorer import PairScorer
 from geea_pyg.matching.self_taught import SelfTaughtScorer
 
-SIZE, RIVALS, SEEDS, MATCHABLE = 600, 5, 150, 450
+SIZE, SEEDS, MATCHABLE = 700, 300, 600
+GAPS = {"weak": 1.5, "strong": 3.0, "noise": 0.0}
 
 
-def invented_round(fitting):
-    """Entity n is entity n, unless it dangles. The prior reads a weak feature, and a better one is there to learn."""
-    rivals = torch.stack([torch.arange(SIZE).repeat(RIVALS), torch.randint(SIZE, (SIZE * RIVALS,))])
-    pairs = Candidates.of(torch.cat([torch.arange(MATCHABLE).repeat(2, 1), rivals], dim=1).unique(dim=1), 0.0)
-    is_true = (pairs.left == pairs.right) & (pairs.left < MATCHABLE)
-    features = 0.5 * torch.randn(len(pairs), 3) + is_true[:, None] * torch.tensor([0.7, 2.5, 0])
-    evidence = Evidence(("weak", "strong", "noise"), features, 3 * features[:, 0] - 2)
-    seeds, nobody = torch.arange(fitting).repeat(2, 1), torch.zeros_like(is_true)
-    given = Given(seeds[:, :0], seeds[:, :0], seeds, seeds[:, :0])
-    pools, degrees = [torch.arange(SIZE)] * 2, [torch.ones(SIZE)] * 2
-    return Round(0, pairs, evidence, given, OneToOne(), nobody, nobody, pools, degrees), is_true
+class Invented(Channel):
+    """Row n is row n, unless it dangles."""
+
+    name = "invented"
+
+    def __init__(self):
+        is_true = (torch.arange(SIZE) < MATCHABLE).diag()
+        self.columns = {name: 0.5 * torch.randn(SIZE, SIZE) + gap * is_true for name, gap in GAPS.items()}
+        self.proposed = (is_true | (torch.rand(SIZE, SIZE) < 5 / SIZE)).nonzero().T
+
+    def bind(self, task):
+        return BoundInvented(task, self)
+
+
+class BoundInvented(BoundChannel):
+    def __init__(self, task, channel):
+        super().__init__(task)
+        self.channel = channel
+
+    def propose(self, open_left, open_right):
+        left, right = pairs = self.channel.proposed
+        return pairs[:, open_left[left] & open_right[right]]
+
+    def features(self, pairs):
+        columns = {name: x[pairs.left, pairs.right] for name, x in self.channel.columns.items()}
+        return Features(columns, 6 * columns["weak"])
 
 
 @pytest.fixture(scope="module", params=[PairScorer, SelfTaughtScorer])
 def fitted(request):
     torch.manual_seed(0)
-    scorer = request.param(MatcherConfig())
-    round, is_true = invented_round(SEEDS if request.param is PairScorer else 0)
-    with torch.no_grad():
-        for _ in range(2):
-            scorer.fit(round)
-    return scorer, round, is_true
+    graph, seeds = build_graph([], entities=range(SIZE)), torch.arange(SEEDS * (request.param is PairScorer))
+    task = Task.of(KGPair(graph, graph, seeds.repeat(2, 1)))
+    matcher = Matcher([Invented()]).fit(task)
+    assert type(matcher.chains[0].scorer) is request.param
+    # Calibration could make up for a scorer that has learned nothing.
+    matcher.calibration = None
+    return matcher, task
 
 
-def errors(round, score, is_true):
-    return int(((round.balance(score).log_odds > 0) != is_true)[round.pairs.left >= SEEDS].sum())
+def errors(found):
+    """Among the entities that are never seeds."""
+    found = found[(found.left >= SEEDS) & (found.score > 0.5)]
+    right = int(((found.left == found.right) & (found.left < MATCHABLE)).sum())
+    return len(found) - right + MATCHABLE - SEEDS - right
 
 
-@torch.no_grad()
 def test_fitting_finds_the_feature_that_the_prior_ignores(fitted):
-    scorer, round, is_true = fitted
-    assert errors(round, scorer(round.evidence), is_true) < errors(round, round.evidence.prior, is_true) / 5
+    matcher, task = fitted
+    pairs = Candidates.of(matcher.channels["invented"].proposed)
+    prior = matcher.bound(task)["invented"].features(pairs).prior + matcher.config.base_log_odds
+    unlearned = pairs.with_score(OneToOne().balance(pairs.with_score(prior)).log_odds.sigmoid())
+    assert errors(matcher.predict(task).candidates) < errors(unlearned) / 5
 
 
-@torch.no_grad()
-def test_dangling_entities_stay_without_a_partner(fitted):
-    scorer, round, _ = fitted
-    probability = round.balance(scorer(round.evidence)).log_odds.sigmoid()
-    assert probability[round.pairs.left >= MATCHABLE].sum() < 0.1 * (SIZE - MATCHABLE)
-
-
-@torch.no_grad()
-def test_a_scorer_gives_the_prior_until_it_gets_a_state(fitted):
-    scorer, round, _ = fitted
-    fresh = type(scorer)(scorer.config)
-    assert fresh(round.evidence).equal(round.evidence.prior)
-    fresh.load_state_dict(scorer.state_dict())
-    assert_close(fresh(round.evidence), scorer(round.evidence), atol=0, rtol=0)
+def test_dangling_entities_stay_without_a_partner_and_the_others_get_theirs(fitted):
+    found = fitted[0].predict(fitted[1]).candidates
+    assert found.score[found.left >= MATCHABLE].sum() < 0.1 * (SIZE - MATCHABLE)
+    assert found.score[(found.left == found.right) & (found.left < MATCHABLE)].mean() > 0.9
 
 
 def test_other_features_are_refused(fitted):
-    scorer, round, _ = fitted
-    with pytest.raises(InputError, match=r"other features .* 'new'"):
-        scorer(round.evidence._replace(names=("weak", "strong", "new")))
+    matcher, task = fitted
+    channel = matcher.channels["invented"]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(channel.columns, "new", channel.columns["noise"])
+        with pytest.raises(InputError, match=r"other features .* 'invented/new'"):
+            matcher.predict(task)

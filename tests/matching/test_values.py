@@ -10,7 +10,7 @@ import torch
 from geea_pyg import KGPair, Task
 from geea_pyg.data import Candidates, build_graph
 from geea_pyg.matching import KnownLinks, ValueChannel
-from geea_pyg.matching.channels.values.words import compare_words, word_rarities
+from geea_pyg.matching.channels.values.words import compare_words, learn_synonyms, word_rarities
 from geea_pyg.run import Level
 
 COUNT = 120
@@ -21,7 +21,7 @@ ODD = {
     "reworded": ("ship", "Gannet Lochinver", "Gannet Stromness", Level.REWORDED),
     "replaced": ("ship", "Puffin Eriskay", "Walrus Hamnavoe", Level.REPLACED),
     "date written otherwise": ("launched", "1961-03-24", "24 March 1961", Level.EQUAL),
-    "date a digit off": ("launched", "1961-03-24", "25 March 1961", Level.SLIP),
+    "date a digit off": ("launched", "1961-03-24", "24 March 1967", Level.SLIP),
     "another date": ("launched", "1961-03-24", "17 June 1988", Level.REPLACED),
     "code a digit off": ("hull", "HX48213", "HX48218", Level.SLIP),
     "another code": ("hull", "HX48213", "HX90577", Level.REPLACED),
@@ -122,6 +122,7 @@ def test_a_replaced_value_is_a_conflict_and_a_typo_is_not(ships):
         ("northern rail union depot", "nru depot", []),
         ("brandt tools gmbh", "brandt tools", []),
         ("slate 64gb", "slate 64 gb", []),
+        ("salt quay", "salt wharf", []),
         ("slate 64gb", "slate 640gb", ["640gb", "64gb"]),
         ("harbour lights", "harbour lights 2", ["2"]),
         ("tom marwick sr", "tom marwick jr", ["jr", "sr"]),
@@ -129,6 +130,9 @@ def test_a_replaced_value_is_a_conflict_and_a_typo_is_not(ships):
     ],
 )
 def test_the_words_that_one_text_has_alone(left, right, extra):
-    words = compare_words(pl.Series([left]), pl.Series([right]), word_rarities(pl.Series([left, right])))
+    synonyms = learn_synonyms(
+        pl.Series([0, 0, 1, 1]), pl.Series(["north quay", "north wharf", "old quay", "old wharf"])
+    )
+    words = compare_words(pl.Series([left]), pl.Series([right]), word_rarities(pl.Series([left, right])), synonyms)
     assert len(words) == len(f"{left} {right}".split())
     assert sorted(words.filter("is_extra")["word"]) == extra

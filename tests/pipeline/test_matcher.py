@@ -11,7 +11,7 @@ from torch.testing import assert_close
 
 from geea_pyg import Alignment, InputError, Matcher, Run, Task, align, demo_pair, load_pair
 from geea_pyg.data.hiding import delete_entities
-from geea_pyg.matching import BoundChannel, Channel, Features, ValueChannel
+from geea_pyg.matching import BoundChannel, Channel, Features, ValueChannel, default_channels
 
 EXAMPLE = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "own_channel.py"))
 
@@ -57,7 +57,8 @@ def test_predict_links_entities_that_it_has_never_seen(names, tmp_path):
     split = whole.split()
     new, gone = split.test[:, :40], split.test[:, 40:60]
     before, after = (delete_entities(whole, split, tuple(links)) for links in (new, gone))
-    align(before.pair, split=before.split, model="none", names=names, attributes=names).matcher.save(tmp_path / "m")
+    task = Task.of(before.pair, before.split)
+    Matcher(default_channels(task, names, attributes=names)).fit(task).save(tmp_path / "m")
     links = Matcher.load(tmp_path / "m").predict(Task.of(after.pair, after.split)).links
     assert links.among(torch.stack([rows[ends] for rows, ends in zip(after.rows, new, strict=True)])).sum() >= 32
     assert links.among(after.split.test).float().mean() > 0.92
@@ -74,7 +75,7 @@ def test_entities_may_share_a_partner_if_asked(cardinality):
 
 
 def test_a_matcher_refuses_what_it_cannot_do(pair):
-    task = Task.of(pair, pair.split())
+    task = Task.of(pair, pair.split(), constraint="one-to-one")
     with pytest.raises(InputError, match="not fitted"):
         Matcher().predict(task)
     with pytest.raises(InputError, match="fitted for one-to-one"):
