@@ -32,6 +32,13 @@ def test_errors_that_strike_every_field_alike_are_no_look_alikes():
     assert shares.mean() > 0.98
 
 
+def test_a_few_more_conflicts_than_expected_are_put_down_to_chance():
+    conflicts = {field: (ROWS // 100 == n) & (ROWS % 100 < (6 if n else 16)) for n, field in enumerate(FIELDS)}
+    shares, found = true_shares(conflicts)
+    assert max(pattern.pairs / pattern.expected for pattern in found) > 1.1
+    assert shares.min() > 0.95
+
+
 def test_a_conflict_that_the_seeds_have_too_is_an_error():
     conflicts = {"passport": SPOUSES}
     assert true_shares(conflicts, seeds=ROWS >= 800)[0][SPOUSES].max() < 0.1
