@@ -33,7 +33,7 @@ def test_errors_that_strike_every_field_alike_are_no_look_alikes():
 
 
 def test_a_few_more_conflicts_than_expected_are_put_down_to_chance():
-    conflicts = {field: (ROWS // 100 == n) & (ROWS % 100 < (6 if n else 16)) for n, field in enumerate(FIELDS)}
+    conflicts = {field: ROWS.roll(100 * n) < (10 if n else 30) for n, field in enumerate(FIELDS)}
     shares, found = true_shares(conflicts)
     assert max(pattern.pairs / pattern.expected for pattern in found) > 1.1
     assert shares.min() > 0.95

@@ -5,6 +5,7 @@ from datetime import date, timedelta
 
 import polars as pl
 import pytest
+from roman import toRoman
 
 from geea_pyg import align, load_pair
 
@@ -71,7 +72,7 @@ SPELLINGS = {
     "zero padding": lambda _: number(lambda x: f"{x:.0f}", lambda x: f"{x:010.0f}"),
     "a factor": lambda _: number(lambda x: f"{x:.1f}", lambda x: f"{x * 2.2046:.1f}"),
     "drift": lambda _: number(lambda x: f"{x:.0f}", lambda x: f"{x * rng.uniform(0.995, 1.005):.0f}"),
-    "Roman numerals": lambda n: ({"wing": f"Hall {n % 3 + 2}"}, {"part": f"Hall {('II', 'III', 'IV')[n % 3]}"}),
+    "Roman numerals": lambda n: ({"wing": f"Hall {n % 37 + 2}"}, {"part": f"Hall {toRoman(n % 37 + 2)}"}),
     "legal forms": lambda _: text(lambda a, _: f"{a} Limited", lambda a, _: f"{a} {rng.choice(['Ltd.', 'LTD', ''])}"),
     "Cyrillic": lambda _: text(lambda a, b: f"{a} {b}", lambda a, b: f"{a} {b}".translate(CYRILLIC)),
     "several values in a cell": lambda _: text(lambda a, b: f"{a}|{word()}|{b}", lambda a, b: f"{b}; {a}"),
@@ -81,20 +82,23 @@ SPELLINGS = {
 
 
 def link(values):
-    """Returns the numbers of right and of wrong links among the namesakes, of whom three share each name."""
+    """The run, and its numbers of right and of wrong links among the namesakes, of whom three share each name."""
     rng.seed(0)
     names = [f"{word()} Mill" for _ in range(SINGLE)] + [name for _ in range(NAMESAKES // 3) for name in [word()] * 3]
     rows = [[{"id": n, "name": name} | cells for cells in values(n)] for n, name in enumerate(names)]
-    links = align(load_pair(*map(pl.DataFrame, map(list, zip(*rows, strict=True))))).links
-    found = [x.left == x.right for x in links if int(x.left) >= SINGLE]
-    return found.count(True), found.count(False)
+    result = align(load_pair(*map(pl.DataFrame, map(list, zip(*rows, strict=True)))))
+    found = [x.left == x.right for x in result.links if int(x.left) >= SINGLE]
+    return result, found.count(True), found.count(False)
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_a_value_is_recognised_as_people_write_it(spelling):
-    right, wrong = link(SPELLINGS[spelling])
+    result, right, wrong = link(SPELLINGS[spelling])
     assert right >= 0.9 * NAMESAKES
     assert wrong <= 1
+    why = result.explain(SINGLE, SINGLE)
+    assert why.values_against == []
+    assert spelling == "legal forms" or {value.verdict for value in why.values_for} <= {"same", "close"}
 
 
 @pytest.mark.parametrize("placeholder", ["unknown", "N/A", "1900-01-01", "000-000-0000"])
@@ -107,4 +111,4 @@ def test_a_shared_placeholder_is_no_evidence(placeholder):
         keys = ("opened", "opening date") if placeholder.startswith("19") else ("phone", "tel")
         return [{key: placeholder if n % 3 == side else None} for side, key in enumerate(keys)]
 
-    assert link(values) == (0, 0)
+    assert link(values)[1:] == (0, 0)
