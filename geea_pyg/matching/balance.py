@@ -49,6 +49,7 @@ def propagate_beliefs(candidates: Candidates, iterations: int = 12, repeats: Rep
     Args:
         candidates: pairs scored by their log-odds against no match.
         iterations: how often messages pass each way.
+        repeats: where a source holds duplicates, the factor on the odds of each further partner, per side and pair.
     """
     odds, (left_size, right_size) = _odds(candidates), candidates.sizes
     left_free, right_free = _chance_free(odds, candidates.left, left_size, repeats[0]), torch.ones_like(odds)
