@@ -31,13 +31,9 @@ def embedding_metrics(
     """Rank the whole right pool for each left entity of ``links``, exactly and in blocks.
 
     Args:
-        left, right: each side's embeddings.
-        links: the true links ``[2, n]``.
         pools: the candidates of each side, from ``pair.pools(split, protocol)``. By default they are the
             entities of ``links``, which is the ``test`` protocol.
-        metric: the similarity.
         csls_k: correct for hubs by CSLS over this many neighbours in the pools; 0 ranks by plain similarity.
-        ks: the ranks to report Hits@k for.
     """
     left_pool, right_pool = (pool.unique() for pool in pools or (links[0], links[1]))
     sources, source_of = links[0].unique(return_inverse=True)
