@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from geea_pyg.options import ReadOptions
 
-Reading = Annotated[ReadOptions | None, Parameter(name="*", group="Reading files")]
+Reading = Annotated[ReadOptions | None, Parameter(name="*", group="Reading files", negative_iterable=())]
 Flag = Annotated[bool, Parameter(negative="")]
 Files = Annotated[list[Path] | None, Parameter(negative="")]
 Id = Annotated[str, Parameter(allow_leading_hyphen=True)]

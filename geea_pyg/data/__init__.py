@@ -33,6 +33,7 @@ from geea_pyg.data.names import (
 )
 from geea_pyg.data.nx import from_networkx, to_networkx
 from geea_pyg.data.pair import Dangling, KGPair, Protocol, Split, check_links, complement, divide_links
+from geea_pyg.data.qualifiers import edge_qualifiers
 from geea_pyg.data.storage import pack_graph, unpack_graph
 from geea_pyg.data.tables import graph_from_tables, pair_from_tables
 from geea_pyg.data.text_model import SentenceEmbedder
@@ -64,6 +65,7 @@ __all__ = [
     "digest",
     "directed_triples",
     "divide_links",
+    "edge_qualifiers",
     "embed_names",
     "entity_index",
     "entity_labels",

@@ -11,7 +11,8 @@ from torch_geometric.data import HeteroData
 from geea_pyg.data.graph import ENTITY, object_array
 from geea_pyg.data.names import entity_labels
 from geea_pyg.errors import InputError
-from geea_pyg.io.files import check_json_nesting, read_text
+from geea_pyg.io.files import read_text
+from geea_pyg.io.json_files import check_json_nesting
 from geea_pyg.io.vectors import read_vectors, stack_vectors
 
 Entries = dict[str, Any]

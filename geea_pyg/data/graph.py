@@ -8,6 +8,7 @@
 ``graph["entity", "has", "attribute"]``  ``edge_index`` and ``literal``, the value as text
 ===================================  ===================================================================
 
+Edges may have qualifiers too; see :mod:`geea_pyg.data.qualifiers`.
 Text is held in NumPy object arrays, which ``.to(device)`` passes over at no cost.
 """
 
@@ -60,30 +61,32 @@ def build_graph(
     relation_ids, (relation,) = _number(relations)
     key_ids, (key,) = _number(keys)
     literals, (value,) = _number(list(map(str, values)))
-    return assemble_graph((entity_ids, relation_ids, key_ids, literals), (head, tail, relation), (owner, key, value))
+    rows = _distinct(owner, key, value)
+    return assemble_graph(
+        (entity_ids, relation_ids, key_ids), _distinct(head, tail, relation), rows[:2], literals[rows[2]]
+    )
 
 
 def assemble_graph(
-    vocabularies: Sequence[np.ndarray], triples: Sequence[np.ndarray], attributes: Sequence[np.ndarray]
+    vocabularies: Sequence[np.ndarray], triples: np.ndarray, attributes: np.ndarray, literals: np.ndarray
 ) -> HeteroData:
-    """A graph from numbered rows, which are sorted and rid of repeats.
+    """A graph from numbered rows that are sorted and distinct.
 
     Args:
-        vocabularies: The entity ids, relation ids, attribute keys and values that the numbers stand for.
-        triples: The columns head, tail and relation.
-        attributes: The columns entity, key and value.
+        vocabularies: The entity ids, relation ids and attribute keys that the numbers stand for.
+        triples: ``[3, n]`` head, tail and relation.
+        attributes: ``[2, m]`` entity and key.
+        literals: The ``m`` values.
     """
-    entity_ids, relation_ids, key_ids, literals = vocabularies
-    head, tail, relation = _distinct(*triples)
-    owner, key, value = _distinct(*attributes)
+    (entity_ids, relation_ids, key_ids), (head, tail, relation), (owner, key) = vocabularies, triples, attributes
     graph = HeteroData()
     graph[ENTITY].num_nodes, graph[ENTITY].ids = len(entity_ids), entity_ids
     graph[ATTRIBUTE].num_nodes, graph[ATTRIBUTE].ids = len(key_ids), key_ids
     graph[TRIPLES].edge_index = torch.from_numpy(np.stack([head, tail]))
-    graph[TRIPLES].edge_type = torch.from_numpy(relation)
+    graph[TRIPLES].edge_type = torch.from_numpy(relation.copy())
     graph.relation_ids = relation_ids
     graph[ATTRIBUTES].edge_index = torch.from_numpy(np.stack([owner, key]))
-    graph[ATTRIBUTES].literal = literals[value]
+    graph[ATTRIBUTES].literal = literals
     return graph
 
 
@@ -185,9 +188,9 @@ def digest(*columns: Tensor | Iterable[object]) -> str:
     Args:
         *columns: Tensors of any dtype, or anything else to hash as text.
     """
-    return io.digest(
-        *(
-            x.detach().cpu().flatten().contiguous().view(torch.uint8).numpy() if isinstance(x, Tensor) else x
-            for x in columns
-        )
-    )
+    return io.digest(*(_bytes(x) if isinstance(x, Tensor) else x for x in columns))
+
+
+def _bytes(tensor: Tensor) -> np.ndarray:
+    # An empty tensor counts as contiguous whatever its strides, yet cannot be viewed as bytes.
+    return tensor.detach().cpu().flatten().contiguous().view(torch.uint8).numpy() if tensor.numel() else np.zeros(0)

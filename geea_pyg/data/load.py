@@ -16,11 +16,11 @@ from geea_pyg.data.answers import Answers
 from geea_pyg.data.features import attach_names, attach_vectors
 from geea_pyg.data.graph import ATTRIBUTE, ENTITY, complete_graph, entity_index
 from geea_pyg.data.names import Embedder, embed_names
-from geea_pyg.data.nx import from_networkx
+from geea_pyg.data.nx import read_networkx
 from geea_pyg.data.pair import KGPair
 from geea_pyg.data.tables import graph_from_tables, pair_from_tables
 from geea_pyg.errors import InputError
-from geea_pyg.io import Frame, pair_notes, read_answers, read_graph, read_pair, read_seeds
+from geea_pyg.io import Frame, Reading, check_wishes, pair_notes, read_answers, read_graph, read_pair, read_seeds
 from geea_pyg.io.pair import LinkSource, PathLike
 from geea_pyg.options import ReadOptions
 
@@ -43,7 +43,8 @@ def load_pair(
     """Load two graphs and their known links, or, given one folder, a benchmark.
 
     Args:
-        left, right: each a file, a folder of files, a data frame, a NetworkX graph or a ``HeteroData``.
+        left: a file, a folder or zip file of files, a data frame, a NetworkX graph or a ``HeteroData``.
+        right: the other graph, likewise.
         links: a file, a two-column data frame, (left id, right id) pairs, or a ``[2, n]`` tensor of rows.
         names: names or name vectors by id, in one file or in a (left, right) pair of files.
         images: image vectors by id, likewise: npz, safetensors, JSON, or a pickle of NumPy arrays.
@@ -88,19 +89,19 @@ def _check_answers_against_seeds(pair: KGPair) -> None:
 
 def _load_graphs(sources: Sequence[GraphSource], links: LinkSource | Tensor | None, options: ReadOptions) -> KGPair:
     notes: list[str] = []
-    graphs, equalities = [], []
-    for side, source in enumerate(sources):
-        if isinstance(source, HeteroData):
-            graphs.append(complete_graph(source))
-        elif isinstance(source, nx.Graph):
-            graphs.append(from_networkx(source, options.relation_key))
-        else:
-            graphs.append(graph_from_tables(tables := read_graph(source, side, options, notes)))
-            equalities += tables.equalities
-    indices = [entity_index(graph, blank=False) for graph in graphs]
-    seeds = torch.from_numpy(
-        read_seeds(None if isinstance(links, Tensor) else links, indices, equalities, options, notes)
-    )
+    graphs, indices, read, readings = [], [], [], [Reading(options, notes, side) for side in (0, 1)]
+    for source, reading in zip(sources, readings, strict=True):
+        if not isinstance(source, HeteroData | nx.Graph):
+            read.append(read_graph(source, reading))
+            graphs.append(graph_from_tables(read[-1]))
+            indices.append(read[-1].index())
+            continue
+        if reading.wishes("ignore") or reading.wishes("only_type"):
+            raise InputError("ignore and only_type apply to files and data frames; filter a graph object yourself")
+        graphs.append(complete_graph(source) if isinstance(source, HeteroData) else read_networkx(source, reading))
+        indices.append(entity_index(graphs[-1], blank=False))
+    check_wishes(readings)
+    seeds = torch.from_numpy(read_seeds(None if isinstance(links, Tensor) else links, indices, read, options, notes))
     if isinstance(links, Tensor):
         seeds = torch.cat([links, seeds.to(links.device)], dim=1).unique(dim=1) if seeds.numel() else links
     pair = KGPair(graphs[0], graphs[1], seeds)

@@ -11,22 +11,46 @@ import pooch
 from geea_pyg.data import KGPair, load_pair
 from geea_pyg.datasets.catalogue import DATASETS, Archive
 from geea_pyg.errors import InputError
-from geea_pyg.io import is_benchmark_folder
+from geea_pyg.io import is_benchmark_folder, list_folder
 
 _DOWNLOAD = "download"
+# Published copies differ in a few entities that no triple names.
+_TOLERANCE = 0.01
 
 
 def load_dataset(
     name: str, root: str | os.PathLike[str] | None = None, *, download: bool = True, **options: Any
 ) -> KGPair:
-    """A benchmark such as ``dbp15k/zh_en``. See :func:`find_dataset`; ``options`` go to :func:`load_pair`."""
-    return load_pair(find_dataset(name, root, download=download), **options)
+    """A benchmark by name, checked against its known size.
+
+    Args:
+        name: Such as ``dbp15k/zh_en``. ``openea/...`` is release v2.0, and ``openea-v1.1/...`` the one with names.
+        root: By default the folder that ``GEEA_DATA`` names, or else the user's cache folder.
+        download: Fetch the benchmark if it is not there.
+        **options: For :func:`load_pair`.
+    """
+    pair = load_pair(folder := find_dataset(name, root, download=download), **options)
+    sizes = zip(
+        ("left entities", "right entities", "links"),
+        (*pair.sizes, pair.links.size(1)),
+        DATASETS[name].counts,
+        strict=True,
+    )
+    for kind, found, known in sizes:
+        if known and abs(found - known) > _TOLERANCE * known:
+            raise InputError(
+                f"holds {found:,} {kind}, but {name} has {known:,}; {list_folder(folder)}. Get it again from "
+                f"{DATASETS[name].archive.page}, or read a changed copy with load_pair(folder)",
+                folder,
+            )
+    return pair
 
 
 def find_dataset(name: str, root: str | os.PathLike[str] | None = None, *, download: bool = True) -> Path:
     """The folder of a benchmark: ``root/name``, or wherever its archive unpacked under ``root/family``.
 
     Args:
+        name: such as ``dbp15k/zh_en``.
         root: by default the folder that ``GEEA_DATA`` names, or else the user's cache folder.
         download: fetch the benchmark if it is not there.
     """
@@ -42,7 +66,12 @@ def find_dataset(name: str, root: str | os.PathLike[str] | None = None, *, downl
             cause = f"could not be downloaded ({error})"
     if folder := _search(name, root):
         return folder
-    raise InputError(f"{name} {cause}; get it from {archive.page} and put its files in {root / name}")
+    place = next(path for path in (root / name, family / _DOWNLOAD, family) if path.exists() or path == family)
+    while len(inside := list(place.glob("*"))) == 1 and inside[0].is_dir():  # Archives wrap everything in one folder.
+        place = inside[0]
+    raise InputError(
+        f"{name} {cause}; get it from {archive.page} and put its files in {root / name}. In {place}, {list_folder(place)}"
+    )
 
 
 def _search(name: str, root: Path) -> Path | None:
@@ -60,7 +89,9 @@ def _download(archive: Archive, family: Path) -> None:
     family.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".geea-", dir=family) as name:
         files = Path(name) / _DOWNLOAD
-        with zipfile.ZipFile(pooch.retrieve(archive.url, archive.known_hash, "archive.zip", name)) as outer:
+        if not (fetched := Path(pooch.retrieve(archive.url, archive.known_hash, "archive.zip", name))).stat().st_size:
+            raise ValueError("the server sent nothing, as some do to programs")
+        with zipfile.ZipFile(fetched) as outer:
             outer.extractall(files)
         for inner in sorted(files.rglob("*.zip")):  # Repositories and figshare wrap the data's own zip in another.
             with zipfile.ZipFile(inner) as packed:

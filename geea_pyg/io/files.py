@@ -2,17 +2,15 @@
 
 import bz2
 import gzip
+import io
 import lzma
-import math
-import re
+import os
+import zipfile
 import zlib
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from itertools import filterfalse, islice
+from pathlib import Path, PurePath
 from typing import Any
-from xml.parsers import expat
-
-import charset_normalizer
-import numpy as np
 
 from geea_pyg.errors import InputError
 
@@ -20,67 +18,155 @@ MAX_FILE_BYTES = 4 << 30
 MAX_LINE_BYTES = 16 << 20
 MAX_EXPANSION, _ALWAYS_UNPACKED = 500, 64 << 20
 MAX_NESTING = 200
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_UNPACKERS: dict[str, Callable[[Path], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-_JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+MAX_MEMBERS = 10_000
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949")
+_CONTROLS = bytes(range(32)).translate(None, b"\t\r\n")
+_UNPACKERS: dict[str, Callable[[Any], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+# zipfile raises RuntimeError for a password, and NotImplementedError, which is one, for an unknown compression.
+ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError)
+
+# On disk, or inside a zip file.
+File = Path | zipfile.Path
 
 
-def format_of(path: Path) -> str:
-    """The suffix that names the content: ``.nt`` for ``dump.NT.gz``."""
-    return (Path(path.stem) if path.suffix.lower() in _UNPACKERS else path).suffix.lower()
+def _unpacked_name(path: File) -> PurePath:
+    name = PurePath(os.fsencode(path.name).decode(errors="replace"))  # The locale may not have been able to.
+    return PurePath(name.stem) if name.suffix.lower() in _UNPACKERS else name
 
 
-def check_file_size(path: Path) -> None:
-    if path.is_file() and path.stat().st_size > MAX_FILE_BYTES:
+def format_of(path: File) -> str:
+    """The suffix that names the content: ``.nt`` for ``dump.NT.gz``.
+
+    Args:
+        path: The file.
+    """
+    return _unpacked_name(path).suffix.lower()
+
+
+def stem_of(path: File) -> str:
+    """The name without its format: ``dump`` for ``dump.nt.gz``.
+
+    Args:
+        path: The file.
+    """
+    return _unpacked_name(path).stem
+
+
+def check_file_size(path: File) -> None:
+    """Refuse a file that is too large to hold in memory.
+
+    Args:
+        path: The file. One in a zip file was checked with it.
+    """
+    if isinstance(path, Path) and path.is_file() and path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"larger than {MAX_FILE_BYTES >> 30} GiB; split it into a folder of smaller files", path)
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: File) -> bytes:
+    """A file's content, unpacked if its name ends in ``.gz``, ``.bz2`` or ``.xz``.
+
+    Args:
+        path: The file.
+    """
     try:
         check_file_size(path)
         data = path.read_bytes()
     except OSError as error:
-        raise InputError(f"cannot be read ({error.strerror}); check the path", path) from error
+        raise InputError(f"cannot be read ({error.strerror or error}); check the path", path) from error
+    except ZIP_DAMAGE as error:
+        raise InputError(f"cannot be unpacked ({error}); unpack the zip file yourself", path) from error
     if data[:200].lstrip().lower().startswith((b"<!doctype html", b"<html")):
         raise InputError("this is an HTML page, not data; download the file again", path, 1)
-    return _unpack(path, len(data)) if path.suffix.lower() in _UNPACKERS else data
+    suffix = PurePath(path.name).suffix.lower()
+    return _unpack(data, suffix, path) if suffix in _UNPACKERS else data
 
 
-def _unpack(path: Path, size: int) -> bytes:
-    limit = min(max(MAX_EXPANSION * size, _ALWAYS_UNPACKED), MAX_FILE_BYTES)
+def _unpacking_limit(path: File, size: int) -> int:
+    if isinstance(path, zipfile.Path):  # Packing twice must not multiply the limit.
+        return min(MAX_EXPANSION * path.root.getinfo(path.at).compress_size, MAX_FILE_BYTES)
+    return min(max(MAX_EXPANSION * size, _ALWAYS_UNPACKED), MAX_FILE_BYTES)
+
+
+def _too_much(path: File) -> InputError:
+    limits = f"{MAX_EXPANSION} times its size or {MAX_FILE_BYTES >> 30} GiB"
+    return InputError(f"unpacks to more than {limits}; unpack it yourself if you trust it", path)
+
+
+def _unpack(packed: bytes, suffix: str, path: File) -> bytes:
+    limit = _unpacking_limit(path, len(packed))
     try:
-        with _UNPACKERS[path.suffix.lower()](path) as file:
+        with _UNPACKERS[suffix](io.BytesIO(packed)) as file:
             data = file.read(limit + 1)
     except EOFError as error:
         raise InputError("the compressed file is truncated; download or copy it again", path) from error
     except (OSError, zlib.error, lzma.LZMAError) as error:
-        message = f"damaged, or not really {path.suffix} ({error}); copy it again, or correct its name"
+        message = f"damaged, or not really {suffix} ({error}); copy it again, or correct its name"
         raise InputError(message, path) from error
     if len(data) > limit:
-        limits = f"{MAX_EXPANSION} times its size or {MAX_FILE_BYTES >> 30} GiB"
-        raise InputError(f"unpacks to more than {limits}; unpack it yourself if you trust it", path)
+        raise _too_much(path)
     return data
 
 
-def read_text(path: Path, encoding: str | None = None) -> tuple[str, str]:
-    """A file's text and the encoding it was in."""
-    data = read_bytes(path)
-    if encoding:
-        try:
-            return data.decode(encoding).removeprefix("\ufeff"), encoding
-        except (UnicodeError, LookupError) as error:
-            raise InputError(f"cannot be read as {encoding} ({error}); check --encoding", path) from error
-    matches = charset_normalizer.from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    )
-    # Not best(), which judges by how the text looks, and takes a few rare Chinese characters for cp1252.
-    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    if match is None:
-        raise InputError("not UTF-8, UTF-16 or cp1252 text; save it as UTF-8 or give --encoding", path)
-    return str(match).removeprefix("\ufeff"), match.encoding
+def open_zip(data: bytes, path: File) -> zipfile.ZipFile:
+    """A zip file or workbook whose members, taken together, are within the limits.
+
+    Args:
+        data: Its bytes.
+        path: Where they came from.
+    """
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+    except (*ZIP_DAMAGE, ValueError) as error:
+        message = f"damaged, protected by a password, or not really {format_of(path)} ({error}); save or copy it again"
+        raise InputError(message, path) from error
+    archive.filename = str(path)
+    if len(archive.infolist()) > MAX_MEMBERS:
+        raise InputError(f"holds more than {MAX_MEMBERS:,} files; unpack it yourself if you trust it", path)
+    if sum(member.file_size for member in archive.infolist()) > _unpacking_limit(path, len(data)):
+        raise _too_much(path)
+    return archive
 
 
-def check_line_length(text: str, path: Path) -> None:
+def decode(data: bytes, path: File, encoding: str | None = None) -> tuple[str, str]:
+    """Bytes as text, and the encoding that they were in.
+
+    Args:
+        data: The bytes.
+        path: Where they came from.
+        encoding: The encoding, if it is known.
+    """
+    import chardet
+
+    if not encoding:
+        # Only lines that are not ASCII say anything about the encoding, and the others would drown them.
+        lines: Iterator[bytes] = io.BytesIO(data)
+        telling = b"".join(islice(filterfalse(bytes.isascii, lines), 2000)).translate(None, _CONTROLS)
+        encoding = chardet.detect(telling, include_encodings=_ENCODINGS, compat_names=False)["encoding"] or "utf-8"
+    try:
+        return data.decode(encoding).removeprefix("\ufeff"), encoding
+    except (UnicodeError, LookupError) as error:
+        line = data.count(b"\n", 0, error.start) + 1 if isinstance(error, UnicodeDecodeError) else None
+        message = f"cannot be read as {encoding} ({error}); save it as UTF-8, or give the right --encoding"
+        raise InputError(message, path, line) from error
+
+
+def read_text(path: File, encoding: str | None = None) -> tuple[str, str]:
+    """A file's text, and the encoding that it was in.
+
+    Args:
+        path: The file.
+        encoding: The encoding, if it is known.
+    """
+    return decode(read_bytes(path), path, encoding)
+
+
+def check_line_length(text: str, path: File) -> None:
+    """Refuse a line that no data has.
+
+    Args:
+        text: A file's text.
+        path: The file.
+    """
     start = 0
     while start + MAX_LINE_BYTES < len(text):
         end = max(text.rfind(mark, start, start + MAX_LINE_BYTES + 1) for mark in "\n\r")
@@ -88,28 +174,3 @@ def check_line_length(text: str, path: Path) -> None:
             message = f"the line is longer than {MAX_LINE_BYTES >> 20} MiB; shorten it, or check the file's format"
             raise InputError(message, path, text.count("\n", 0, start) + 1)
         start = end + 1
-
-
-def check_json_nesting(text: str, path: Path) -> None:
-    marks = np.frombuffer(_JSON_STRING.sub(b"", text.encode()), np.uint8) | 0x20  # Turns [ and ] into { and }.
-    marks = marks[(marks == ord("{")) | (marks == ord("}"))]
-    if np.where(marks == ord("{"), 1, -1).cumsum().max(initial=0) > MAX_NESTING:
-        raise InputError(f"nested more than {MAX_NESTING} deep; flatten it", path)
-
-
-def check_xml(data: bytes, path: Path) -> None:
-    """Refuse XML that is broken, nested too deeply, or that its entities blow up, which expat watches for."""
-    parser, depth = expat.ParserCreate(), 0
-
-    def step(change: int) -> None:
-        nonlocal depth
-        depth += change
-        if depth > MAX_NESTING:
-            raise InputError(f"nested more than {MAX_NESTING} deep; flatten it", path, parser.CurrentLineNumber)
-
-    parser.StartElementHandler, parser.EndElementHandler = lambda *_: step(1), lambda *_: step(-1)
-    try:
-        parser.Parse(data, True)
-    except expat.ExpatError as error:
-        message = f"broken XML ({expat.ErrorString(error.code)}); fix it, or export the file again"
-        raise InputError(message, path, error.lineno) from error

@@ -1,142 +1,126 @@
-"""Links in the formats of other tools: ``owl:sameAs`` statements, SSSOM/TSV and Alignment RDF/XML."""
+"""Links in the formats of other tools: ``owl:sameAs`` statements, SSSOM/TSV, Alignment RDF/XML and workbooks."""
 
-import re
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
-from xml.etree import ElementTree
+from urllib.parse import unquote
 
 from pyoxigraph import NamedNode
 
 from geea_pyg.errors import InputError
-from geea_pyg.io.container import digest
-from geea_pyg.io.files import check_xml, format_of, read_bytes, read_text
-from geea_pyg.io.ntriples import RDF, iri, write_ntriples
-from geea_pyg.io.rdf import RDF_FORMATS, read_rdf
+from geea_pyg.io.alignment_format import Claim, parse_alignment, write_alignment
+from geea_pyg.io.facts import EQUALITIES, SAME_AS
+from geea_pyg.io.files import File, format_of
+from geea_pyg.io.json_files import JSON_FORMATS
+from geea_pyg.io.ntriples import as_ascii, iri, wrapped, write_ntriples
+from geea_pyg.io.rdf import RDF_FORMATS, XML_FORMATS, parse_rdf
+from geea_pyg.io.reading import Reading
+from geea_pyg.io.sssom import parse_sssom, write_sssom
 from geea_pyg.io.staging import new_file
-from geea_pyg.io.table import Table, parse_table
-from geea_pyg.options import ReadOptions
+from geea_pyg.io.workbook import write_workbook
 
-SAME_AS = "http://www.w3.org/2002/07/owl#sameAs"
-EQUALITIES = {SAME_AS, f"<{SAME_AS}>", "owl:sameAs", "http://www.w3.org/2004/02/skos/core#exactMatch"}
 # Where ids that are no URIs go, by side.
 NAMESPACES = ("urn:geea:left:", "urn:geea:right:")
-_SSSOM_EQUALITIES = {"skos:exactMatch", "owl:sameAs", "owl:equivalentClass", "owl:equivalentProperty"}
-_SSSOM_HEAD = re.compile(
-    r"(?:#.*\n|[ \t,;]*\n)*+(?=.*\bsubject_id\b)(?=.*\bpredicate_id\b)(?=.*\bobject_id\b)", re.IGNORECASE
-)
-_ALIGNMENT = "http://knowledgeweb.semanticweb.org/heterogeneity/alignment#"
-_PREFIX = re.compile(r"urn:geea:\w+:|\w+://[^/#]*[/#]|[^:]*:")
 
-IdPair = tuple[str, str]
-ScoredLink = tuple[object, object, float]
+# Each end in the spellings that it may have in a graph.
+SpelledPair = tuple[Sequence[str], Sequence[str]]
 
 
-def read_mappings(path: Path, options: ReadOptions, notes: list[str]) -> list[IdPair] | None:
-    """The pairs that a file calls equal, either way round; None if it is a plain table."""
+def parse_mappings(text: str, path: File, reading: Reading) -> list[SpelledPair] | None:
+    """The pairs that a file calls equal, either way round; None if it is a plain table.
+
+    Args:
+        text: The file's text.
+        path: The file.
+        reading: The options and notes.
+    """
     suffix = format_of(path)
-    if suffix in (".rdf", ".xml", ".owl"):
-        check_xml(data := read_bytes(path), path)
-        root = ElementTree.fromstring(data)
-        if root.find(".//{*}Alignment") is not None:
-            return _equal_ones([_read_cell(cell) for cell in root.iterfind(".//{*}Cell")], "Alignment", path, notes)
-    if suffix in RDF_FORMATS or suffix == ".json":
-        triples = read_rdf(path, options, notes).triples
-        return _equal_ones([(x, y, relation in EQUALITIES) for x, relation, y in triples], "owl:sameAs", path, notes)
-    if suffix == ".parquet":
+    if suffix in XML_FORMATS and (claims := parse_alignment(text, path)) is not None:
+        kind = "Alignment"
+    elif suffix in (*RDF_FORMATS, *JSON_FORMATS):
+        triples, kind = parse_rdf(text, path, reading).triples, "owl:sameAs"
+        claims = [Claim([x], [y], relation in EQUALITIES) for x, relation, y in triples]
+    elif (claims := parse_sssom(text, path, reading)) is not None:
+        kind = "SSSOM"
+    else:
         return None
-    text, encoding = read_text(path, options.encoding)
-    if not (head := _SSSOM_HEAD.match(text := text.replace("\r\n", "\n").replace("\r", "\n"))):
-        return None
-    body = parse_table("\n" * head[0].count("\n") + text[head.end() :], encoding, path, options, quoted=True)
-    return _equal_ones(_read_sssom(head[0], body), "SSSOM", path, notes)
-
-
-def _equal_ones(rows: Sequence[tuple[str, str, bool]], kind: str, path: Path, notes: list[str]) -> list[IdPair]:
-    pairs = [(x, y) for x, y, equal in rows if equal]
-    if rows and not pairs:
-        raise InputError(f"none of its {len(rows)} statements says that two things are the same ({kind})", path)
-    notes.append(f"{path.name}: {len(pairs)} links ({kind}); skipped {len(rows) - len(pairs)} other statements")
+    pairs: list[SpelledPair] = [(x, y) for x, y, is_equal in claims if is_equal]
+    if claims and not pairs:
+        raise InputError(f"none of its {len(claims)} statements says that two things are the same ({kind})", path)
+    reading.notes.append(
+        f"{path.name}: {len(pairs)} links ({kind}); skipped {len(claims) - len(pairs)} other statements"
+    )
     return pairs
 
 
-def _read_cell(cell: ElementTree.Element) -> tuple[str, str, bool]:
-    ends = (cell.find(f"{{*}}entity{side}") for side in (1, 2))
-    left, right = ("" if end is None else end.get(f"{{{RDF}}}resource", "") for end in ends)
-    return left, right, cell.findtext("{*}relation", "=").strip() == "="
+def orient(pairs: Iterable[SpelledPair], indices: Sequence[Mapping[str, int]]) -> list[tuple[str, str]]:
+    """Statements of equality in the graphs' own ids. They may point either way, so the left end is put first.
+
+    Args:
+        pairs: The statements' ends.
+        indices: For each side, the entities' rows by id.
+    """
+
+    @cache
+    def encoded(side: int) -> dict[str, str]:
+        return {_plain_uri(entity, side): entity for entity in indices[side] if ":" in entity}
+
+    def own_id(spellings: Sequence[str], side: int, search: bool) -> str:
+        uri, index = spellings[-1], indices[side]
+        ours = [unquote(uri.removeprefix(NAMESPACES[side]))] if uri.startswith(NAMESPACES[side]) else []
+        found = next((text for text in (*ours, *spellings, f"<{uri}>") if text in index), None)
+        return found or (search and encoded(side).get(as_ascii(uri))) or uri
+
+    def resolved(pair: tuple[str, str]) -> int:
+        return (pair[0] in indices[0]) + (pair[1] in indices[1])
+
+    def best(x: Sequence[str], y: Sequence[str], search: bool) -> tuple[str, str]:
+        return max(((own_id(a, 0, search), own_id(b, 1, search)) for a, b in ((x, y), (y, x))), key=resolved)
+
+    return [pair if resolved(pair := best(x, y, False)) == 2 else best(x, y, True) for x, y in pairs]
 
 
-def _read_sssom(head: str, body: Table) -> list[tuple[str, str, bool]]:
-    import yaml
-
-    try:
-        # A spreadsheet pads these lines with separators.
-        metadata = yaml.load(re.sub(r"(?m)^#|[\t,;]+$", "", head), yaml.BaseLoader) or {}
-        prefixes = {name: str(start) for name, start in metadata.get("curie_map", {}).items()}
-    except (yaml.YAMLError, AttributeError, RecursionError) as error:
-        raise InputError(
-            "the lines that start with # are no YAML mapping, as SSSOM asks; fix them", body.path
-        ) from error
-    names = [name.lower() for name in body.rows[0]]
-    rows = [defaultdict(str, zip(names, row, strict=False)) for row in body.rows[1:]]
-
-    def expand(curie: str) -> str:
-        prefix, _, local = curie.partition(":")
-        return prefixes[prefix] + local if prefix in prefixes else curie
-
-    def is_equal(row: dict[str, str]) -> bool:
-        unmapped = "sssom:NoTermFound" in (row["subject_id"], row["object_id"])
-        return row["predicate_id"] in _SSSOM_EQUALITIES and not row.get("predicate_modifier") and not unmapped
-
-    return [(expand(row["subject_id"]), expand(row["object_id"]), is_equal(row)) for row in rows]
+def _plain_uri(entity: object, side: int) -> str:
+    return as_ascii(iri(entity, NAMESPACES[side]).value)
 
 
-def write_mappings(path: Path, links: Iterable[ScoredLink]) -> None:
-    """The suffix names the format: ``.nt`` or ``.ttl``, ``.sssom.tsv``, or ``.rdf``."""
-    writers = {".nt": _write_same_as, ".ttl": _write_same_as, ".tsv": _write_sssom, ".rdf": _write_alignment}
-    if path.suffix.lower() not in writers:
-        raise InputError("end the name in .nt (owl:sameAs), .sssom.tsv (SSSOM) or .rdf (Alignment)", path)
-    rows = [(iri(x, NAMESPACES[0]).value, iri(y, NAMESPACES[1]).value, p) for x, y, p in links]
+def _uris(entities: Iterable[object], all_ids: Collection[object], side: int, ascii_only: bool) -> list[str]:
+    """An IRI for each id. One that encoding would turn into another id goes into our namespace instead."""
+    # Only an id with an escape or in brackets can be what another one turns into.
+    suspects = {_plain_uri(x, side) for x in map(str, all_ids) if ":" in x and ("%" in x or x[0] == "<")}
+    taken = Counter(_plain_uri(x, side) for x in set(map(str, all_ids))) if suspects else Counter()
+    uris = []
+    for entity in map(str, entities):
+        uri = _plain_uri(entity, side) if ascii_only else iri(entity, NAMESPACES[side]).value
+        uris.append(wrapped(entity, NAMESPACES[side]) if uri != entity and taken[as_ascii(uri)] > 1 else uri)
+    return uris
+
+
+def write_mappings(
+    path: Path,
+    links: Iterable[tuple[object, object, float]],
+    labels: Sequence[Mapping[object, str]] | None = None,
+) -> None:
+    """Write links to a new file, in the format that its name ends in.
+
+    Args:
+        path: Ends in ``.nt`` or ``.ttl`` (owl:sameAs), ``.sssom.tsv``, ``.rdf`` (Alignment) or ``.xlsx``.
+        links: Left id, right id and probability.
+        labels: For each side, every entity's label by its id. A workbook shows the labels, and the other formats
+            use the ids to give no entity the IRI of another.
+    """
+    suffix, rows = path.suffix.lower(), list(links)
+    if suffix not in (".nt", ".ttl", ".tsv", ".rdf", ".xlsx"):
+        raise InputError("end the name in .xlsx, .nt (owl:sameAs), .sssom.tsv (SSSOM) or .rdf (Alignment)", path)
+    ends, scores = [[row[side] for row in rows] for side in (0, 1)], [row[2] for row in rows]
     with new_file(path) as staged:
-        writers[path.suffix.lower()](staged, rows)
-
-
-def _write_same_as(path: Path, rows: Sequence[tuple[str, str, float]]) -> None:
-    write_ntriples(path, ((NamedNode(x), NamedNode(SAME_AS), NamedNode(y)) for x, y, _ in rows))
-
-
-def _write_sssom(path: Path, rows: Sequence[tuple[str, str, float]]) -> None:
-    import yaml
-
-    prefixes: dict[str, str] = {}
-
-    def curie(uri: str) -> str:
-        start = _PREFIX.findall(uri)[0]
-        return f"{prefixes.setdefault(start, f'ns{len(prefixes) + 1}')}:{uri[len(start) :]}"
-
-    lines = [f"{curie(x)}\towl:sameAs\t{curie(y)}\tsemapv:CompositeMatching\t{p:.6f}\n" for x, y, p in rows]
-    metadata = {
-        "curie_map": {name: start for start, name in prefixes.items()},
-        "license": "https://w3id.org/sssom/license/unspecified",
-        "mapping_set_id": f"urn:geea:mappings:{digest(lines)[:32]}",
-        "mapping_tool": "geea_pyg",
-    }
-    head = [f"#{line}\n" for line in yaml.safe_dump(metadata).splitlines()]
-    columns = "subject_id\tpredicate_id\tobject_id\tmapping_justification\tconfidence\n"
-    path.write_text("".join([*head, columns, *lines]), encoding="utf-8", newline="")
-
-
-def _write_alignment(path: Path, rows: Sequence[tuple[str, str, float]]) -> None:
-    add = ElementTree.SubElement
-    root = ElementTree.Element("rdf:RDF", {"xmlns": _ALIGNMENT, "xmlns:rdf": RDF})
-    alignment = add(root, "Alignment")
-    for name, text in (("xml", "yes"), ("level", "0"), ("type", "??")):
-        add(alignment, name).text = text
-    for left, right, probability in rows:
-        cell = add(add(alignment, "map"), "Cell")
-        add(cell, "entity1", {"rdf:resource": left})
-        add(cell, "entity2", {"rdf:resource": right})
-        add(cell, "relation").text = "="
-        add(cell, "measure", {"rdf:datatype": "http://www.w3.org/2001/XMLSchema#float"}).text = f"{probability:.6f}"
-    ElementTree.indent(root)
-    ElementTree.ElementTree(root).write(path, encoding="utf-8", xml_declaration=True)
+        if suffix == ".xlsx":
+            left, right = labels or ({}, {})
+            named = ((str(x), str(y), p, left.get(x, "")[:1000], right.get(y, "")[:1000]) for x, y, p in rows)
+            return write_workbook(staged, ("left", "right", "probability", "left_label", "right_label"), named)
+        # Readers of SSSOM take URIs, not IRIs.
+        uris = [_uris(ends[side], labels[side] if labels else ends[side], side, suffix == ".tsv") for side in (0, 1)]
+        if suffix in (".nt", ".ttl"):
+            return write_ntriples(staged, (map(NamedNode, (x, SAME_AS, y)) for x, y in zip(*uris, strict=True)))
+        return (write_sssom if suffix == ".tsv" else write_alignment)(staged, uris[0], uris[1], scores)

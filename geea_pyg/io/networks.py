@@ -1,70 +1,75 @@
-"""NetworkX's file formats: GraphML and node-link JSON."""
+"""Nodes and edges with data, whether from NetworkX, GraphML or node-link JSON."""
 
-import io
-import json
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
-from geea_pyg.errors import InputError
-from geea_pyg.io.files import check_json_nesting, check_xml, read_bytes, read_text
-from geea_pyg.options import ReadOptions
+from geea_pyg.io.columns import relation_column
+from geea_pyg.io.facts import UNLABELLED, Facts
+from geea_pyg.io.frames import flatten
+from geea_pyg.io.reading import Reading
 
-if TYPE_CHECKING:
-    import networkx as nx
+Data = Mapping[Any, Any]
+Row = tuple[Any, Any, Any]
 
-Triple = tuple[Any, Any, Any]
-UNLABELLED = "related to"
-_RELATION_KEYS = ("relation", "predicate", "label", "type")
+_LAYOUT = {"x", "y", "z", "vx", "vy", "fx", "fy", "px", "py", "index", "size", "r", "g", "b", "color"}
 
 
-def networkx_rows(graph: "nx.Graph", relation_key: str | None = None) -> tuple[list[Triple], list[Triple]]:
-    """The triples and the attribute triples."""
-    named = {key for *_, data in graph.edges(data=True) for key in data}
-    relation_key = relation_key or next((key for key in _RELATION_KEYS if key in named), "relation")
-    triples: list[Triple] = []
-    for head, tail, relation in graph.edges(data=relation_key):
-        if not graph.is_directed():
-            head, tail = sorted((head, tail), key=str)
-        triples.append((head, UNLABELLED if relation is None else relation, tail))
-    attributes: list[Triple] = [
-        (node, key, item)
-        for node, data in graph.nodes(data=True)
-        for key, value in data.items()
-        for item in (value if isinstance(value, list | tuple | set) else [value])
-        if item is not None
+class Edge(NamedTuple):
+    """An edge, with whatever else is said about it."""
+
+    head: Any
+    tail: Any
+    data: Data
+    is_directed: bool
+
+
+def edge_rows(edges: Sequence[Edge], reading: Reading) -> tuple[list[Row], list[Row]]:
+    """The triples, and their qualifiers as (position of the triple, key, value).
+
+    Args:
+        edges: The edges. An undirected one becomes one triple, and those without a relation share one.
+        reading: The options, which may name the key of the relation.
+    """
+    keys = {str(key): key for edge in edges for key in edge.data}
+    names = list(keys)
+    at = relation_column(names, loosely=True)
+    chosen = [*reading.select("relation_key", names), *([] if at is None else [names[at]])]
+    relation_key = keys[chosen[0]] if chosen else None
+    triples, qualifiers = [], []
+    for number, (head, tail, data, is_directed) in enumerate(edges):
+        head, tail = (head, tail) if is_directed else sorted((head, tail), key=str)
+        relation = data.get(relation_key)
+        triples.append((head, UNLABELLED if relation is None or relation == "" else relation, tail))
+        rest = {key: value for key, value in data.items() if key != relation_key}
+        qualifiers += [(number, key, text) for key, text in flatten("", rest) if text]
+    return triples, qualifiers
+
+
+def add_network(
+    facts: Facts, nodes: Iterable[tuple[str, Data]], edges: Sequence[Edge], place: str, *, is_map: bool = False
+) -> None:
+    """Add a file's nodes and edges, without what only says how they were drawn.
+
+    Args:
+        facts: The graph so far.
+        nodes: Each id with its data.
+        edges: The edges.
+        place: The file and its format, for the notes.
+        is_map: The file names a coordinate system, so x and y are data.
+    """
+    nodes = list(nodes)
+    keys = {key for _, data in nodes for key in data}
+    layout = keys & _LAYOUT if {"x", "y"} <= keys and not is_map else set()
+    facts.add_entities([node for node, _ in nodes])
+    values = ((node, flatten("", {k: v for k, v in data.items() if k not in layout})) for node, data in nodes)
+    facts.add_attributes([(node, key, text) for node, items in values for key, text in items if text])
+    looks = {"r", "g", "b", "color", "size", "index"} if layout else set()
+    edges = [edge._replace(data={k: v for k, v in edge.data.items() if k not in looks}) for edge in edges]
+    triples, qualifiers = edge_rows(edges, facts.reading)
+    facts.add_triples([(head, str(relation), tail) for head, relation, tail in triples], qualifiers)
+    parts = [
+        f"{place}, {'directed' if all(edge.is_directed for edge in edges) else 'undirected'}",
+        qualifiers and f"qualifiers: {', '.join(sorted({key for _, key, _ in qualifiers}))[:200]}",
+        layout and f"left out the layout: {', '.join(sorted(layout))}",
     ]
-    return triples, attributes
-
-
-def read_graphml(path: Path) -> "nx.Graph":
-    import networkx as nx
-
-    check_xml(data := read_bytes(path), path)
-    try:
-        return nx.read_graphml(io.BytesIO(data), force_multigraph=True)
-    except (nx.NetworkXError, ValueError, KeyError) as error:
-        raise InputError(f"not valid GraphML ({error}); export the file again", path) from error
-
-
-def read_node_link(path: Path, options: ReadOptions) -> "nx.Graph | None":
-    """None if the file is JSON, but has no ``nodes``."""
-    import networkx as nx
-
-    check_json_nesting(text := read_text(path, options.encoding)[0], path)
-    try:
-        data = json.loads(text)
-        json.dumps(data, ensure_ascii=False).encode()
-    except UnicodeEncodeError as error:
-        half = error.object[error.start]
-        raise InputError(f"holds half a character ({half!a}), as cutting a text leaves; remove it", path) from error
-    except json.JSONDecodeError as error:
-        raise InputError(f"not JSON ({error.msg}); fix it, or export the file again", path, error.lineno) from error
-    if not isinstance(data, dict) or "nodes" not in data:
-        return None
-    try:
-        # Never a simple graph, which would keep only one of two parallel edges.
-        data = {"edges": data.get("links", [])} | data | {"multigraph": True}
-        return nx.node_link_graph(data, directed=True, edges="edges")
-    except (nx.NetworkXError, LookupError, TypeError, AttributeError, ValueError) as error:
-        message = f"not valid node-link JSON ({error!r}); give each node an id, and each edge a source and a target"
-        raise InputError(message, path) from error
+    facts.reading.notes.append("; ".join(str(part) for part in parts if part))

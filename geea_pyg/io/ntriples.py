@@ -1,7 +1,8 @@
 """Ids as RDF terms, and writing them."""
 
 import re
-from collections.abc import Iterable, Sequence
+import string
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -22,16 +23,35 @@ def iri(identifier: object, namespace: str) -> NamedNode:
     """
     text = str(identifier)
     bare = text[1:-1] if text.startswith("<") and text.endswith(">") else text
-    if _URI.match(bare):
+    if _URI.match(bare) and not bare.startswith(namespace):
         for spelling in (bare, _FORBIDDEN.sub(lambda found: quote(found[0]), bare)):
             try:
                 return NamedNode(spelling)
             except ValueError:
                 continue
-    return NamedNode(namespace + quote(text, safe=""))
+    return NamedNode(wrapped(text, namespace))
 
 
-def write_ntriples(path: Path, triples: Iterable[Sequence[Any]]) -> None:
+def wrapped(text: str, namespace: str) -> str:
+    """Any text as a URI from which it can be read back.
+
+    Args:
+        text: The text.
+        namespace: What the URI starts with.
+    """
+    return namespace + quote(text, safe="")
+
+
+def as_ascii(uri: str) -> str:
+    """An IRI as a URI, with what is not ASCII percent-encoded.
+
+    Args:
+        uri: The IRI.
+    """
+    return uri if uri.isascii() else quote(uri, safe=string.punctuation)
+
+
+def write_ntriples(path: Path, triples: Iterable[Iterable[Any]]) -> None:
     """Write N-Triples.
 
     Args:

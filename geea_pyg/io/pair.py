@@ -6,15 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 from geea_pyg.bulk import without_collection
 from geea_pyg.errors import InputError
 from geea_pyg.io.benchmark import read_benchmark
 from geea_pyg.io.frames import Frame, frame_table
 from geea_pyg.io.graphs import read_graph
-from geea_pyg.io.links import Indices, orient, read_links, resolve_links, table_links
-from geea_pyg.io.mappings import IdPair
-from geea_pyg.io.tables import PairTables
+from geea_pyg.io.links import Indices, read_links, resolve_links, table_links
+from geea_pyg.io.mappings import orient
+from geea_pyg.io.reading import Reading, check_wishes
+from geea_pyg.io.tables import GraphTables, PairTables
 from geea_pyg.options import ReadOptions
 
 PathLike = str | os.PathLike[str]
@@ -39,9 +41,10 @@ def read_pair(
     options = options or ReadOptions()
     if right is not None:
         notes: list[str] = []
-        graphs = [read_graph(source, side, options, notes) for side, source in enumerate((left, right))]
-        equalities = [*graphs[0].equalities, *graphs[1].equalities]
-        seeds = read_seeds(links, [graph.index() for graph in graphs], equalities, options, notes)
+        readings = [Reading(options, notes, side) for side in (0, 1)]
+        graphs = [read_graph(source, reading) for source, reading in zip((left, right), readings, strict=True)]
+        check_wishes(readings)
+        seeds = read_seeds(links, [graph.index() for graph in graphs], graphs, options, notes)
         pair = PairTables(graphs[0], graphs[1], seeds, tuple(notes))
     elif isinstance(left, str | os.PathLike) and links is None:
         pair = read_benchmark(Path(left), options)
@@ -52,34 +55,45 @@ def read_pair(
 
 
 def read_seeds(
-    links: LinkSource | None, indices: Indices, equalities: Sequence[IdPair], options: ReadOptions, notes: list[str]
+    links: LinkSource | None, indices: Indices, graphs: Sequence[GraphTables], options: ReadOptions, notes: list[str]
 ) -> np.ndarray:
     """The given links ``[2, n]``, and those that the options take from the graphs themselves.
 
     Args:
         links: A file, a two-column data frame, (left id, right id) pairs, or None.
         indices: For each side, the entities' rows by id.
-        equalities: The ends of both graphs' ``owl:sameAs`` statements.
+        graphs: Those of the two graphs that were read as tables.
         options: Overrides for the readers' rules.
         notes: Gets what was found and decided.
     """
     if isinstance(links, str | os.PathLike):
         seeds = read_links(Path(links), indices, options, notes)
     elif isinstance(links, Frame):
-        seeds = table_links(frame_table(links, Path("the links' data frame")), indices, options, notes)
+        seeds = table_links(frame_table(links, Path("the links' data frame")), indices, Reading(options, notes))
     else:
         seeds = resolve_links(() if links is None else links, indices, options, notes)
-    offered: list[IdPair] = []
-    if shared := indices[0].keys() & indices[1].keys():
+    offered: list[tuple[str, str]] = []
+    shared = indices[0].keys() & indices[1].keys()
+    if options.seed_same_ids and any(graph.has_row_numbers for graph in graphs):
+        raise InputError("--seed-same-ids would pair rows by their numbers, since a table has no id; name it with --id")
+    if shared and (options.seed_same_ids or not _are_counted(shared)):
         use = "they are seeds" if options.seed_same_ids else "they stay separate entities unless --seed-same-ids"
         notes.append(f"{len(shared)} ids occur in both graphs; {use}")
         offered += [(entity, entity) for entity in shared if options.seed_same_ids]
-    if equalities:
+    if equalities := [([x], [y]) for graph in graphs for x, y in graph.equalities]:
         across = [(x, y) for x, y in orient(equalities, indices) if x in indices[0] and y in indices[1]]
         use = "are seeds" if options.seed_same_as else "become seeds with --seed-same-as"
         notes.append(f"held {len(equalities)} owl:sameAs out of the graphs; {len(across)} join the two, and {use}")
         offered += across if options.seed_same_as else []
     return np.unique(np.hstack([seeds, resolve_links(offered, indices, options, notes)]), axis=1) if offered else seeds
+
+
+def _are_counted(ids: Iterable[str]) -> bool:
+    """Whether ids run like 1, 2, 3 or p1, p2, p3, as those of any two tables do."""
+    parts = pl.Series(list(ids), dtype=pl.String).str.extract_groups(r"^([^\d:]*)(\d{1,18})$").struct.unnest()
+    numbers = pl.col("2").cast(pl.Int64, strict=False)
+    is_dense = parts.group_by("1").agg(dense=numbers.max() - numbers.min() < 2 * pl.len(), size=pl.len())
+    return not parts["2"].has_nulls() and is_dense["dense"].all() and len(is_dense) <= max(1, len(parts) // 2)
 
 
 def pair_notes(has_attributes: Sequence[bool], links: np.ndarray) -> list[str]:

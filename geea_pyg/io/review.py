@@ -5,9 +5,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from geea_pyg.errors import InputError
-from geea_pyg.io.links import Indices, resolve_links
+from geea_pyg.io.links import Indices, read_columns, resolve_links
 from geea_pyg.io.spreadsheet import write_table
-from geea_pyg.io.table import read_table
 from geea_pyg.options import ReadOptions
 
 _COLUMNS = ("answer", "left_label", "right_label", "probability", "evidence", "left", "right")
@@ -34,21 +33,20 @@ def read_answers(
     """Whether each pair of rows is marked yes or no. Where files disagree, the later one holds."""
     marks: dict[tuple[int, int], bool] = {}
     for path in paths:
-        table = read_table(path, ReadOptions(), quoted=True)
-        names = [name.lower() for name in table.rows[0]]
-        if not {"answer", "left", "right"} <= set(names):
-            raise InputError("needs the columns answer, left and right; give the review.tsv of a run", path, 1)
-        table = table.leading([names.index(name) for name in ("answer", "left", "right")], False).without_header()
+        rows = read_columns(path, ("answer", "left", "right"), "give the review.tsv of a run")
         own: dict[tuple[int, int], bool] = {}
-        for number, (answer, *ids) in enumerate(table.rows):
+        for line, (written, *ids) in rows:
+            answer = written.strip()
             if answer.lower() not in _YES | _NO | _OPEN:
-                raise table.error(number, f"the answer {answer!r} is neither yes nor no; correct it, or leave it empty")
+                raise InputError(
+                    f"the answer {answer!r} is neither yes nor no; correct it, or leave it empty", path, line
+                )
             if answer.lower() in _OPEN:
                 continue
             ids = [x[1:] if x.startswith("'") and x[1:] in index else x for x, index in zip(ids, indices, strict=True)]
-            for x, y in resolve_links([ids], indices, options, notes, table.only(number)).T.tolist():
+            for x, y in resolve_links([ids], indices, options, notes, (f"{path}, line ", [line])).T.tolist():
                 if own.setdefault((x, y), answer.lower() in _YES) != (answer.lower() in _YES):
-                    raise table.error(number, "this pair is answered both yes and no; keep one answer")
+                    raise InputError("this pair is answered both yes and no; keep one answer", path, line)
         notes.append(f"{path.name}: {sum(own.values())} pairs marked yes, {len(own) - sum(own.values())} no")
         marks |= own
     for side, name in enumerate(("left", "right")):

@@ -29,11 +29,14 @@ def write_table(
     text = pl.col(pl.String)
     at_risk = text.str.contains(_FRAGILE) if for_editing else text.str.contains(FORMULA) & ~text.str.contains(NUMBER)
     protected = pl.when(at_risk).then("'" + text).when(text != "").then(text).name.keep()
+    # Spaces around a cell are quoted too, since readers take bare ones off.
+    in_quotes = '"' + text.str.replace_all('"', '""', literal=True) + '"'
+    quoted = pl.when(text.str.contains(r'[\t\r\n"]|^ | $')).then(in_quotes).otherwise(text).name.keep()
     with path.open("wb") as file:
         pl.DataFrame(schema=dict.fromkeys(header, pl.String)).write_csv(file, separator="\t")
         for frame in [rows] if isinstance(rows, pl.DataFrame) else _frames(iter(rows)):
             frame = frame.with_columns(pl.col(pl.Categorical, pl.Enum).cast(pl.String)).with_columns(protected)
-            frame.write_csv(file, separator="\t", include_header=False)
+            frame.with_columns(quoted).write_csv(file, separator="\t", include_header=False, quote_style="never")
 
 
 def unprotected(cell: str, ids: Container[str]) -> str:

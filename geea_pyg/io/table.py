@@ -1,143 +1,234 @@
-"""Delimited text files as rows of text that remember their line numbers."""
+"""Any table, from any format, as its filled cells of text."""
 
-import csv
-import io
-import re
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import compress, islice
-from pathlib import Path
-from typing import Self
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import polars as pl
 
 from geea_pyg.errors import InputError
-from geea_pyg.io.files import MAX_LINE_BYTES, check_line_length, format_of, read_text
-from geea_pyg.options import ReadOptions
+from geea_pyg.io.files import File, stem_of
+from geea_pyg.io.reading import Reading
 
-_SEPARATORS = "\t,;|"
-_EXCEL_HINT = re.compile(r"sep=(.)(?=[\r\n])")
-_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
-_OTHER_FORMATS = {".xlsx", ".xls", ".ods", ".numbers", ".zip", ".tar", ".zst", ".7z"}
+CELLS = pl.Schema({"line": pl.Int64, "column": pl.Int32, "text": pl.String})
+MAX_COLUMNS = 16_384
+SAMPLE_ROWS = 200
+
+
+class Reference(NamedTuple):
+    """A foreign key: its columns, the table that it points to, and the columns there, by default the key."""
+
+    columns: tuple[str, ...]
+    table: str
+    targets: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Table:
-    """The non-blank rows of a file; ``lines[i]`` is where ``rows[i]`` starts."""
+    """A table. Holding only the filled cells makes ragged rows, sparse columns and lists in a cell cost nothing.
 
-    path: Path
-    rows: list[list[str]]
-    lines: list[int]
-    encoding: str
-    separator: str
-    named_columns: bool = False
+    Args:
+        path: The file.
+        cells: ``line``, ``column`` and ``text``. Each column's cells are in the order of their lines.
+        names: The column names, once they are known and no longer among the cells.
+        form: How the file was read, for the notes.
+        part: The sheet or table, where the file holds several.
+        unit: What ``line`` counts.
+        separator: What the cells were split at, in a text file.
+        widths: How many cells the first lines of a text file have, counting the empty ones.
+        key: The columns of a declared primary key.
+        references: The declared foreign keys.
+    """
 
-    def only(self, row: int) -> Self:
-        return replace(self, rows=[self.rows[row]], lines=[self.lines[row]])
+    path: File
+    cells: pl.DataFrame
+    names: tuple[str, ...] | None = None
+    form: str = ""
+    part: str = ""
+    unit: str = "line"
+    separator: str = ""
+    widths: Mapping[int, int] = field(default_factory=dict)
+    key: tuple[str, ...] = ()
+    references: tuple[Reference, ...] = ()
 
-    def check_no_title(self) -> None:
-        counts = [sum(map(bool, row)) for row in self.rows[:5]]
-        if len(counts) > 2 and counts[0] == 1 and min(counts[-2:]) > 1:
-            raise self.error(0, f"{self.separator.join(self.rows[0])!r:.80} looks like a title; remove the line")
+    def __post_init__(self) -> None:
+        if self.width > MAX_COLUMNS:
+            raise InputError(f"has more than {MAX_COLUMNS:,} columns; check the file's format", self.path)
 
-    def without_header(self) -> Self:
-        return replace(self, rows=self.rows[1:], lines=self.lines[1:])
+    @property
+    def name(self) -> str:
+        """What the table is called in ids and foreign keys."""
+        return self.part or stem_of(self.path)
 
-    def leading(self, columns: Sequence[int], keep_rest: bool = True) -> Self:
-        """The table with these columns in front."""
-        if keep_rest and list(columns) == list(range(len(columns))):
+    @property
+    def place(self) -> str:
+        """What the table is called in notes."""
+        return f"{self.path.name}, {self.part}" if self.part else self.path.name
+
+    @property
+    def before_line(self) -> str:
+        """What stands before a row's number in messages."""
+        return f"{self.path}, {f'{self.part}, ' if self.part else ''}{self.unit} "
+
+    @cached_property
+    def width(self) -> int:
+        """The number of columns."""
+        return max(len(self.names or ()), self.cells.select(pl.max("column") + 1).item() or 0)
+
+    @cached_property
+    def lines(self) -> pl.Series:
+        """Where each row that is not empty starts."""
+        return self.cells["line"].sort().unique(maintain_order=True)
+
+    @cached_property
+    def sample(self) -> list[list[str]]:
+        """The first rows."""
+        return self.rows(self.lines[:SAMPLE_ROWS])
+
+    def rows(self, lines: pl.Series | Sequence[int]) -> list[list[str]]:
+        """A few rows, each as wide as the table.
+
+        Args:
+            lines: Their lines, which follow each other.
+        """
+        rows = {line: [""] * self.width for line in lines}
+        cells = self.cells.filter(pl.col("line").is_between(min(rows, default=0), max(rows, default=-1)))
+        for line, column, text in cells.iter_rows():
+            rows[line][column] = rows[line][column] or text
+        return list(rows.values())
+
+    def column(self, at: int) -> pl.Series:
+        """One cell for each of ``lines``: null where it is empty, and the first where it holds a list.
+
+        Args:
+            at: The column's position.
+        """
+        cells = self.cells.filter(pl.col("column") == at).filter(pl.col("line").diff().ne_missing(0))
+        if len(cells) == len(self.lines):
+            return cells["text"]
+        return self.lines.to_frame().join(cells, "line", "left", maintain_order="left")["text"]
+
+    def holds_lists(self, at: int) -> bool:
+        """Whether a cell of a column has several values.
+
+        Args:
+            at: The column's position.
+        """
+        return self.cells.select(pl.col("line").filter(pl.col("column") == at).diff().eq(0).any()).item()
+
+    def without(self, lines: pl.Series | Sequence[int]) -> Self:
+        """The table without some rows.
+
+        Args:
+            lines: Their lines.
+        """
+        gone = pl.Series(lines, dtype=pl.Int64).implode()
+        return replace(self, cells=self.cells.filter(~pl.col("line").is_in(gone))) if len(lines) else self
+
+    def with_header(self) -> Self:
+        """The table with its first row as the names, unless it has names."""
+        if self.names is not None:
             return self
-        rest = [at for at in range(max(map(len, self.rows))) if at not in columns] if keep_rest else []
-        return replace(self, rows=[[row[at] if at < len(row) else "" for at in (*columns, *rest)] for row in self.rows])
+        first, line = self.sample[0], self.lines[0]
+        named = max(at + 1 for at, name in enumerate(first) if name)
+        width = min(max(named, self.widths.get(line, 0)), len(first)) if self.separator else len(first)
+        return replace(self.without([line]), names=tuple(first[:width]))
 
-    def error(self, row: int, message: str) -> InputError:
-        return InputError(message, self.path, self.lines[row])
+    def error(self, line: int, message: str) -> InputError:
+        """An error that says where.
+
+        Args:
+            line: The row's line.
+            message: The cause and the remedy.
+        """
+        return InputError(message, f"{self.before_line}{line}")
 
     def note(self, reading: str) -> str:
-        form = "" if self.named_columns else f" ({self.encoding}, separator {self.separator!r})"
-        return f"{self.path.name}: {reading}{form}"
+        """A note on how the table was read.
 
-    def columns(self, *names: str, allow_extra: bool = False) -> list[list[str]]:
-        """The rows, checked to hold exactly these columns with no cell empty, and cut to them."""
-        width = len(names)
-        if all(len(row) == width and all(row) for row in self.rows):
-            return self.rows
-        for number, row in enumerate(self.rows):
-            if len(row) < width or (any(row[width:]) and not allow_extra):
-                raise self.error(
-                    number,
-                    f"expected {width} columns ({', '.join(names)}) separated by {self.separator!r}, but found "
-                    f"{len(row)} in {self.separator.join(row)[:80]!r}; fix or remove the line",
-                )
-            if not all(row[:width]):
-                raise self.error(number, f"the {names[row.index('')]} is empty; fill it in or remove the line")
-        return [row[:width] for row in self.rows]
+        Args:
+            reading: What it was taken for.
+        """
+        return f"{self.place}: {reading}" + (f" ({self.form})" if self.form else "")
+
+    def without_bad(self, lines: pl.Series, cause: Callable[[list[str]], str], reading: Reading) -> Self:
+        """Stop at the first of some bad rows, or leave them all out if the user has asked for that.
+
+        Args:
+            lines: Their lines, in order.
+            cause: Says what is wrong with a row.
+            reading: The options and notes.
+        """
+        if len(lines) and not reading.options.skip_bad_lines:
+            others = f" ({len(lines) - 1} more are like it)" if len(lines) > 1 else ""
+            remedy = f"fix the {self.unit}{others}, or leave such {self.unit}s out with --skip-bad-lines"
+            raise self.error(lines[0], f"{cause(self.rows(lines[:1])[0])}; {remedy}")
+        reading.skipped(self.place, lines.to_list())
+        return self.without(lines)
+
+    def within(self, width: int, cause: Callable[[int], str], reading: Reading) -> Self:
+        """The table, checked to have no cell beyond some columns.
+
+        Args:
+            width: How many columns there may be.
+            cause: Says what is wrong, given a row's number of columns.
+            reading: The options and notes.
+        """
+        if self.width <= width:
+            return self
+        lines = self.cells.filter(pl.col("column") >= width)["line"].unique().sort()
+        return self.without_bad(lines, lambda row: cause(_length(row)), reading)
+
+    def filled(self, columns: Mapping[str, int], reading: Reading) -> Self:
+        """The table, checked to have no empty cell in some columns.
+
+        Args:
+            columns: Their positions, by what they hold.
+            reading: The options and notes.
+        """
+
+        def cause(row: list[str]) -> str:
+            name, at = next((name, at) for name, at in columns.items() if at >= len(row) or not row[at])
+            return f"the {name} is empty" + (f": {self.expected(columns, _length(row))}" if at >= _length(row) else "")
+
+        empty = pl.select(pl.any_horizontal(self.column(at).is_null().alias(name) for name, at in columns.items()))
+        return self.without_bad(self.lines.filter(empty.to_series()), cause, reading)
+
+    def select(self, *names: str, reading: Reading, allow_extra: bool = False) -> pl.DataFrame:
+        """The first columns and ``line``, checked to be filled and to be all that there is.
+
+        Args:
+            *names: What they hold.
+            reading: The options and notes.
+            allow_extra: Further columns may follow.
+        """
+        table = self if allow_extra else self.within(len(names), lambda found: self.expected(names, found), reading)
+        table = table.filled({name: at for at, name in enumerate(names)}, reading)
+        return pl.DataFrame({name: table.column(at) for at, name in enumerate(names)} | {"line": table.lines})
+
+    def expected(self, names: Sequence[str] | Mapping[str, int], found: int) -> str:
+        """Say that a row has the wrong number of columns.
+
+        Args:
+            names: What the columns should hold.
+            found: How many the row has.
+        """
+        separated = f" separated by {self.separator!r}" if self.separator else ""
+        return f"expected {len(names)} columns ({', '.join(names)}){separated}, but found {found}"
 
 
-def read_table(path: Path, options: ReadOptions, *, allow_empty: bool = False, quoted: bool = False) -> Table:
-    """Read a TSV or CSV file. Every cell is text, trimmed of the spaces around it.
+def _length(row: Sequence[str]) -> int:
+    return max(at + 1 for at, cell in enumerate(row) if cell)
 
-    ``quoted`` says that a TSV file follows the quoting rules of CSV.
+
+def tidy(cells: pl.DataFrame, trim: bool = True) -> pl.DataFrame:
+    """Cells as a :class:`Table` holds them, without the empty ones.
+
+    Args:
+        cells: ``line``, ``column`` and ``text``.
+        trim: Take the spaces around each text off.
     """
-    if format_of(path) in _OTHER_FORMATS:
-        raise InputError(f"{format_of(path)} files are not supported; save it as a TSV or CSV table", path)
-    return parse_table(*read_text(path, options.encoding), path, options, allow_empty=allow_empty, quoted=quoted)
-
-
-def parse_table(
-    text: str, encoding: str, path: Path, options: ReadOptions, *, allow_empty: bool = False, quoted: bool = False
-) -> Table:
-    check_line_length(text, path)
-    hint = _EXCEL_HINT.match(text)
-    text = text[hint.end() :] if hint else text
-    separator = (options.separator or (hint and hint[1]) or _find_separator(text)).replace("\\t", "\t")
-    if len(separator) != 1:
-        raise InputError(f"the separator must be one character, got {separator!r}")
-    rows, lines = _split_tabs(text) if separator == "\t" and not quoted else _split_csv(text, separator, path)
-    filled = [any(row) and not (len(row) == 1 and row[0].startswith("# ")) for row in rows]
-    if not all(filled):
-        rows, lines = list(compress(rows, filled)), list(compress(lines, filled))
-    if not rows and not allow_empty:
-        raise InputError("the file is empty; give one that holds at least one row", path, 1)
-    return Table(path, rows, list(lines), encoding, separator)
-
-
-def _find_separator(text: str) -> str:
-    """The separator that gives the most of the first rows one and the same width above 1."""
-
-    def agreement(separator: str) -> int:
-        quote = None if separator == "\t" else '"'
-        rows = csv.reader(io.StringIO(text[:65536], newline=""), delimiter=separator, quotechar=quote)
-        widths = [len(row) for row in islice(rows, 50) if len(row) > 1]
-        # Tabs are so rare inside a cell that ragged rows count for them too.
-        return len(widths) if separator == "\t" else max(Counter(widths).values(), default=0)
-
-    return max(_SEPARATORS, key=agreement)
-
-
-def _split_tabs(text: str) -> tuple[list[list[str]], Sequence[int]]:
-    """Quotes are ordinary characters in TSV, unless a spreadsheet or a CSV writer clearly added them."""
-    # Not splitlines(), which also breaks at U+2028 and other characters that values may hold.
-    rows = [line.split("\t") for line in text.replace("\r\n", "\n").replace("\r", "\n").split("\n")]
-    if " " in text:
-        rows = [[cell.strip(" ") for cell in row] for row in rows]
-    if '"' in text:
-        all_quoted = all(_QUOTED.fullmatch(cell) for row in rows for cell in row if cell)
-        for row in rows:
-            for column, cell in enumerate(row):
-                if (all_quoted or '""' in cell) and (quoted := _QUOTED.fullmatch(cell)):
-                    row[column] = quoted[1].replace('""', '"')
-    return rows, range(1, len(rows) + 1)
-
-
-def _split_csv(text: str, separator: str, path: Path) -> tuple[list[list[str]], Sequence[int]]:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
-    rows, lines = [], [1]
-    try:
-        for row in reader:
-            rows.append([cell.strip(" ") for cell in row])
-            lines.append(reader.line_num + 1)
-    except csv.Error as error:
-        message = f"broken quoting ({error}); close each quote, and double those inside a cell"
-        raise InputError(message, path, lines[-1]) from error
-    return rows, lines[:-1]
+    trimmed = pl.col("text").str.strip_chars(" ")
+    cells = cells.select(*CELLS).cast(CELLS)
+    return cells.with_columns(trimmed).filter(pl.col("text") != "") if trim else cells.filter(trimmed != "")

@@ -8,7 +8,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 from geea_pyg import InputError, load_dataset
-from geea_pyg.datasets import DATASETS, Archive
+from geea_pyg.datasets import DATASETS, Archive, Counts
 
 ID_LAYOUT = {
     "ent_ids_1": "0\ta\n1\tb\n",
@@ -52,6 +52,14 @@ ARCHIVES = {
 
 
 @pytest.fixture
+def tiny(monkeypatch):
+    """Makes the catalogue expect the files above."""
+    for name in (*ARCHIVES, "dbp2/zh_en"):
+        counts = Counts(5, 4, 3) if name.startswith(("openea", "dbp2")) else Counts(2, 2, 2)
+        monkeypatch.setitem(DATASETS, name, DATASETS[name]._replace(counts=counts))
+
+
+@pytest.fixture
 def publish(tmp_path, monkeypatch):
     """Puts a dataset's archive on a local server, in place of its real address."""
     (site := tmp_path / "site").mkdir()
@@ -71,6 +79,7 @@ def publish(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ARCHIVES)
+@pytest.mark.usefixtures("tiny")
 def test_downloads_once(name, publish, tmp_path):
     content = zipped(ARCHIVES[name])
     served = publish(name, content, f"sha256:{hashlib.sha256(content).hexdigest()}")
@@ -81,6 +90,7 @@ def test_downloads_once(name, publish, tmp_path):
     assert pair.links.size(1) == (3 if "ent_links" in str(ARCHIVES[name]) else 2)
 
 
+@pytest.mark.usefixtures("tiny")
 def test_dbp2_keeps_test_dangling_apart_from_the_labelled(write, tmp_path):
     for name, content in under("dbp2/zh_en", BASE | under("splits", LINKS | UNLINKED)).items():
         write(name, content)
@@ -93,6 +103,7 @@ def test_dbp2_keeps_test_dangling_apart_from_the_labelled(write, tmp_path):
     ]
 
 
+@pytest.mark.usefixtures("tiny")
 def test_mmkg_terms(write, tmp_path):
     for name, content in under("mmkg", MMKG).items():
         write(name, content)
@@ -102,16 +113,29 @@ def test_mmkg_terms(write, tmp_path):
     assert pair.links.tolist() == [[0, 1], [0, 1]]
 
 
-@pytest.mark.parametrize("fault", ["hash", "page", "cut", "gone"])
+@pytest.mark.parametrize("fault", ["hash", "page", "cut", "gone", "empty"])
 def test_a_failed_download_leaves_nothing_and_says_where_the_files_go(fault, publish, tmp_path):
     content = zipped(ARCHIVES["dbp15k/zh_en"])
-    content = {"page": b"<html>Sign in</html>", "cut": content[:200]}.get(fault, content)
+    content = {"page": b"<html>Sign in</html>", "cut": content[:200], "empty": b""}.get(fault, content)
     served = publish("dbp15k/zh_en", content, "sha256:" + "0" * 64 if fault == "hash" else None)
     if fault == "gone":
         served.unlink()
     with pytest.raises(InputError, match=r"(?s)could not be downloaded.*the makers' page and put its files in .*zh_en"):
         load_dataset("dbp15k/zh_en", tmp_path / "root")
     assert list((tmp_path / "root" / "dbp15k").iterdir()) == []
+
+
+def test_a_copy_of_another_size_is_refused_with_its_files(write, tmp_path):
+    for name, content in under("dbp15k/zh_en", ID_LAYOUT).items():
+        write(name, content)
+    with pytest.raises(InputError, match="holds 2 left entities, but dbp15k/zh_en has 19,388; found ent_ids_1, ent_"):
+        load_dataset("dbp15k/zh_en", tmp_path, download=False)
+
+
+def test_an_archive_without_the_benchmark_lists_what_it_holds(publish, tmp_path):
+    publish("dbp15k/zh_en", zipped({"repo/README.md": "moved", "repo/src/run.py": ""}))
+    with pytest.raises(InputError, match=r"found README\.md, src/"):
+        load_dataset("dbp15k/zh_en", tmp_path / "root")
 
 
 def test_unknown_or_absent(tmp_path):

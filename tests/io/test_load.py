@@ -69,15 +69,7 @@ def test_a_folder_of_triples_records_and_attributes(write, right):
     pair = load_pair(write("left/attrs.tsv", "Hermit\tbio\tsinger\tand luthier\n").parent, right)
     assert list(graph_counts(pair.left).values()) == [6, 2, 1, 3, 3]
     assert set(pair.left[ATTRIBUTES].literal) == {"1961", "two\nlines", "singer\tand luthier"}
-    assert any("people.csv: merged 1 rows" in note for note in pair.notes)
-    assert any("people.csv: records" in note for note in pair.notes)
-
-
-def test_three_column_records_need_the_option(write, right):
-    path = write("left.csv", "sku,name,price\n" + "".join(f"s{i},thing {i},5\n" for i in range(60)))
-    with pytest.raises(InputError, match="--table records"):
-        load_pair(path, right)
-    assert graph_counts(load_pair(path, path, options=ReadOptions(table="records")).left)["entities"] == 60
+    assert any("people.csv: records with the columns born, note" in note for note in pair.notes)
 
 
 @pytest.mark.parametrize(
@@ -85,7 +77,7 @@ def test_three_column_records_need_the_option(write, right):
     [
         ("", "line 1: the file is empty"),
         ("head,relation,tail\n", "line 1: the file is empty"),
-        ("a\tr\tb\n\nc\tr\n", "line 3: expected 3 columns .* found 2"),
+        ("a\tr\tb\n\nc\tr\n", "line 3: .*expected 3 columns .* found 2"),
         ("a\tr\tb\nc\tr\td\te\n", "line 2: expected 3 columns .* found 4"),
         ("a\tr\tb\nc\tr\t\n", "line 2: the tail is empty"),
         ('a,r,b\n"c,r,d\ne,r,f\n', "line 2: broken quoting"),
@@ -101,8 +93,8 @@ def test_bad_tables_name_file_line_and_cause(write, right, content, message):
 def test_missing_and_unsupported_files(write, right, tmp_path):
     with pytest.raises(InputError, match=r"nowhere\.tsv: cannot be read"):
         load_pair(tmp_path / "nowhere.tsv", right)
-    with pytest.raises(InputError, match="save it as a TSV or CSV"):
-        load_pair(write("left.xlsx", b"PK"), right)
+    with pytest.raises(InputError, match="save it as .xlsx or CSV"):
+        load_pair(write("left.ods", b"PK"), right)
     with pytest.raises(InputError, match="not a benchmark folder"):
         load_pair(tmp_path)
 
@@ -122,7 +114,7 @@ def test_links(write, right, content):
         ("r1\tOslo\nr2\tZoé\n", "line 1: the columns are swapped"),
         ("Zo%C3%A9\tr1\n", "line 1: .*but 'Zoé' is"),
         ("Oslo\t7\n", "line 1: .*but '007' is"),
-        ("Oslo\tr1\nZoé\n", "line 2: expected 2 columns"),
+        ("Oslo\tr1\nZoé\n", "line 2: .*expected 2 columns"),
         ("\n", "line 1: the file is empty"),
     ],
 )

@@ -1,13 +1,15 @@
 import io
+import zipfile
 
 import pandas as pd
+import polars as pl
 import pytest
 import rdflib
 import yaml
 
 from geea_pyg import InputError, load_pair
 from geea_pyg.data import build_graph
-from geea_pyg.io import write_mappings
+from geea_pyg.io import write_mappings, write_table
 
 LINKS = [("http://a.example/x?q=1&r=é", "http://b.example/o#1", 0.75), ('plain "id" <1>', 7, 1.0)]
 IRIS = {
@@ -47,7 +49,9 @@ def test_sssom_is_read_by_pandas(tmp_path):
         [metadata["curie_map"][prefix] + local for prefix, local in table[name].str.split(":", n=1)]
         for name in ("subject_id", "object_id")
     )
-    assert set(zip(left, right, table.confidence, strict=True)) == IRIS
+    assert set(zip(left, right, table.confidence, strict=True)) == {
+        (x.replace("é", "%C3%A9"), y, p) for x, y, p in IRIS
+    }
     assert {"mapping_set_id", "license"} < set(metadata)
     assert set(table.mapping_justification) == {"semapv:CompositeMatching"}
 
@@ -71,3 +75,99 @@ def test_only_equalities_are_links_and_they_may_point_either_way(write):
         load_pair(*GRAPHS, write("stale.tsv", text.replace("Not", "")))
     with pytest.raises(InputError, match="none of its 1 statements"):
         load_pair(*GRAPHS, write("links.nt", "<urn:a> <urn:b> <urn:c> ."))
+
+
+AWKWARD = [
+    "a\nb",
+    "a\rb",
+    "a\r\nb",
+    "a\tb\nc",
+    "[",
+    "a b",
+    "a%20b",
+    " a",
+    "a",
+    "a ",
+    '"',
+    '"a"',
+    "=1+1",
+    "'=1+1",
+    "-5",
+    "@x",
+    "007",
+    "# c",
+]
+AWKWARD += [
+    f"http://a.example/{end}" for end in ("a b", "a%20b", "é", "%C3%A9", "[1]", "a#b#c", "100%", "北京", "a\nb")
+]
+AWKWARD += ["<http://a.example/é>", "urn:geea:left:a", "http://[x"]
+
+
+@pytest.mark.parametrize("name", ["a.nt", "a.rdf", "a.sssom.tsv", "a.xlsx", "links.tsv"])
+@pytest.mark.parametrize("step", [1, 2])
+def test_any_id_comes_back(tmp_path, name, step):
+    links = [(x, y, 0.5) for x, y in zip(AWKWARD, AWKWARD[::-1], strict=True)][::step]
+    if name == "links.tsv":
+        write_table(tmp_path / name, ("left", "right", "probability"), links)
+    else:
+        write_mappings(tmp_path / name, links, [dict.fromkeys(AWKWARD, "")] * 2)
+    graph = build_graph([], entities=AWKWARD)
+    assert ids(load_pair(graph, graph, tmp_path / name)) == {link[:2] for link in links}
+
+
+def test_only_formulas_are_changed_in_a_table(tmp_path):
+    cells = ["=1+1", " @x", "-a", "+4 9", "-5", "007", "'a", "-"]
+    write_table(tmp_path / "a.tsv", ["id"], pl.DataFrame({"id": cells}))
+    assert (tmp_path / "a.tsv").read_text().split("\n")[1:-1] == [f"'{cell}" for cell in cells[:4]] + cells[4:]
+
+
+def test_a_workbook_holds_labels_and_no_formula(tmp_path):
+    write_mappings(tmp_path / "a.xlsx", [("=A1", 7, 0.75)], [{"=A1": "=cmd()"}, {7: "Zoé"}])
+    assert pl.read_excel(tmp_path / "a.xlsx").rows() == [("=A1", "7", 0.75, "=cmd()", "Zoé")]
+    assert b"<f>" not in zipfile.ZipFile(tmp_path / "a.xlsx").read("xl/worksheets/sheet1.xml")
+
+
+def test_an_alignment_names_its_graphs(tmp_path):
+    write_mappings(
+        tmp_path / "a.rdf",
+        [("http://a.example/r/1", "http://b.example/o#1", 1), ("http://a.example/r/2", "http://b.example/o#2", 1)],
+    )
+    graph = rdflib.Graph().parse(tmp_path / "a.rdf")
+    assert [str(*graph.objects(None, ALIGN[name])) for name in ("onto1", "onto2")] == [
+        "http://a.example/r/",
+        "http://b.example/o",
+    ]
+
+
+def test_sssom_with_curie_ids_outside_metadata_and_no_confidence(write):
+    graphs = (
+        build_graph([], entities=["HP:1", "HP:2"]),
+        build_graph([], entities=["http://b.example/1", "http://b.example/2"]),
+    )
+    write("a.sssom.yml", "curie_map:\n  HP: http://hp.example/\n  b: http://b.example/\n")
+    text = "subject_id\tpredicate_id\tobject_id\tconfidence\nHP:1\tskos:exactMatch\tb:1\t0.9\nHP:2\tskos:exactMatch\tb:2\t0.0\n"
+    assert ids(load_pair(*graphs, write("a.sssom.tsv", text))) == {("HP:1", "http://b.example/1")}
+
+
+def test_edoal_cells(write):
+    cell = "<map><Cell><entity1>{}</entity1><entity2>{}</entity2><relation>Equivalence</relation></Cell></map>"
+    left, right = (f'<e:Instance r:about="{uri}"/>' for uri in ("urn:x:a", "urn:x:b"))
+    text = f"""<r:RDF xmlns="{ALIGN}" xmlns:r="{rdflib.RDF}" xmlns:e="http://ns.inria.org/edoal/1.0/#"><Alignment>
+    {cell.format(left, right)}{cell.format("<e:Class><e:and/></e:Class>", right)}</Alignment></r:RDF>"""
+    graphs = [build_graph([], entities=[uri]) for uri in ("urn:x:a", "urn:x:b")]
+    assert ids(load_pair(*graphs, write("a.rdf", text))) == {("urn:x:a", "urn:x:b")}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", ",ours,theirs\n0,a,b\n"),
+        ("a.csv", "Checked in May\n\nright_id,left_id\nb,a\nb,a\n"),
+        ("a.json", '[{"right": "b", "left": "a"}]'),
+        ("a.json", '[["a", "b"]]'),
+        ("a.json", '{"a": "b"}'),
+    ],
+)
+def test_links_in_any_table(write, name, content):
+    graphs = [build_graph([], entities=[entity]) for entity in "ab"]
+    assert ids(load_pair(*graphs, write(name, content))) == {("a", "b")}
