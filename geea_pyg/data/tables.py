@@ -11,6 +11,9 @@ from geea_pyg.data.qualifiers import set_qualifiers
 from geea_pyg.io import GraphTables, PairTables
 from geea_pyg.io.tables import DanglingRows
 
+# Up to this size of a vocabulary, an enum is faster than a join.
+_FEW = 10_000
+
 
 def graph_from_tables(tables: GraphTables) -> HeteroData:
     """A graph whose entities are in the tables' order, with everything else sorted by id.
@@ -49,6 +52,8 @@ def _repeats(numbers: pl.Series) -> bool:
 
 def _rows(column: pl.Series, vocabulary: pl.Series) -> np.ndarray:
     """Each text's position in the vocabulary. A run of one text is looked up once."""
+    if len(vocabulary) < _FEW:
+        return column.cast(pl.Enum(vocabulary)).to_physical().to_numpy().astype(np.int64)
     runs = column.rle().struct.unnest()
     rows = runs.join(vocabulary.to_frame("value").with_row_index(), "value", "left", maintain_order="left")
     return rows["index"].to_numpy().astype(np.int64).repeat(rows["len"].to_numpy())

@@ -70,7 +70,8 @@ def find_dataset(name: str, root: str | os.PathLike[str] | None = None, *, downl
     while len(inside := list(place.glob("*"))) == 1 and inside[0].is_dir():  # Archives wrap everything in one folder.
         place = inside[0]
     raise InputError(
-        f"{name} {cause}; get it from {archive.page} and put its files in {root / name}. In {place}, {list_folder(place)}"
+        f"{name} {cause}; get it from {archive.page} and put its files in {root / name}. "
+        f"In {place}, {list_folder(place)}"
     )
 
 

@@ -36,7 +36,7 @@ def read_delimited(path: File, reading: Reading, *, trim: bool = True) -> Table:
 
 
 def parse_delimited(text: str, encoding: str, path: File, reading: Reading, *, trim: bool = True) -> Table:
-    """Split a text into cells. A lone cell that starts with ``#`` and a space is a comment.
+    """Split a text into cells. A lone cell that starts with ``#`` and a space, or with a code fence, is a comment.
 
     Args:
         text: The file's text.
@@ -67,7 +67,7 @@ def parse_delimited(text: str, encoding: str, path: File, reading: Reading, *, t
                 "alone": (lengths == 1).repeat(lengths),
             }
         )
-        parts.append(tidy(cells.filter(~(pl.col("alone") & pl.col("text").str.starts_with("# "))), trim))
+        parts.append(tidy(cells.filter(~(pl.col("alone") & pl.col("text").str.contains("^(# |```)"))), trim))
     form = f"{encoding}, separator {separator!r}"
     if not encoding.lower().startswith("utf") and (word := re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", text[: 1 << 20])):
         form += f"; if {word[0]!r} is misspelt, give --encoding"

@@ -109,6 +109,11 @@ class Facts:
             self.reading.notes.append(
                 f"merged {len(merged)} ids with others that look the same, such as {min(merged)!a}"
             )
+        if clean and len(alike := _near_twins(triples)):
+            example = " and ".join(map(repr, alike[0].head(2)))
+            self.reading.notes.append(
+                f"{len(alike)} ids are also spelt a little differently, as {example}; these stay apart"
+            )
         if ids.is_empty():
             raise InputError("the graph is empty; give triples or records", source)
         given = len(triples) + len(attributes)
@@ -169,6 +174,14 @@ def _lookalikes(names: pl.Series) -> dict[str, str]:
     if odd.is_empty():
         return {}
     return dict(odd.filter(pl.col("plain").is_duplicated() | pl.col("plain").is_in(names.implode())).iter_rows())
+
+
+def _near_twins(triples: pl.DataFrame) -> pl.Series:
+    """Groups of typed names that differ only in case, width or a closing dot. In IRIs and codes, that is meant."""
+    names = pl.concat([triples["head"], triples["tail"]])
+    names = names.filter(~names.str.contains(r"[\d:/]")).unique().sort().to_frame("name")
+    plain = pl.col("name").str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".").alias("plain")
+    return names.group_by(plain).agg("name").filter(pl.col("name").list.len() > 1).sort("plain")["name"]
 
 
 def _distinct_values(attributes: pl.DataFrame) -> pl.DataFrame:

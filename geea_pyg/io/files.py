@@ -7,8 +7,8 @@ import lzma
 import os
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
-from itertools import filterfalse, islice
+from collections.abc import Callable
+from itertools import islice
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -139,8 +139,9 @@ def decode(data: bytes, path: File, encoding: str | None = None) -> tuple[str, s
 
     if not encoding:
         # Only lines that are not ASCII say anything about the encoding, and the others would drown them.
-        lines: Iterator[bytes] = io.BytesIO(data)
-        telling = b"".join(islice(filterfalse(bytes.isascii, lines), 2000)).translate(None, _CONTROLS)
+        telling = b"".join(islice((line for line in io.BytesIO(data) if not line.isascii()), 2000)).translate(
+            None, _CONTROLS
+        )
         encoding = chardet.detect(telling, include_encodings=_ENCODINGS, compat_names=False)["encoding"] or "utf-8"
     try:
         return data.decode(encoding).removeprefix("\ufeff"), encoding

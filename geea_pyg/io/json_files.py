@@ -45,7 +45,9 @@ def _parse(text: str, path: File, line: int | None = None) -> Any:
         raise InputError(message, path, line) from error
     except (ValueError, RecursionError) as error:
         remedy = "leave such lines out with --skip-bad-lines" if line else "export the file again"
-        message = f"not JSON ({getattr(error, 'msg', error)}); fix it, or {remedy}"
+        near = text[max(getattr(error, "pos", 0) - 20, 0) :][:40].strip()
+        cause = f"not JSON ({getattr(error, 'msg', error)} near {near!r})" if text.strip() else "the file is empty"
+        message = f"{cause}; fix it, or {remedy}"
         raise InputError(message, path, line or getattr(error, "lineno", None)) from error
     return data
 

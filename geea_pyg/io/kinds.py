@@ -52,13 +52,8 @@ def understand(table: Table, reading: Reading) -> list[Shape]:
         return []
     index = int(columns.is_index(first[0]))
     names = (table.names or ())[index:]
-    if (
-        len(names) == 3
-        and all(map(_NO_NAME.fullmatch, names))
-        and not columns.end_columns(names)
-        and reading.table != "records"
-    ):
-        # Names such as 0, 1, 2 say nothing.
+    says_nothing = all(map(_NO_NAME.fullmatch, names)) and not columns.end_columns(names)  # Such as 0, 1, 2.
+    if len(names) == 3 and says_nothing and reading.table != "records":
         cells = table.cells.filter(pl.col("column") >= index).with_columns(pl.col("column") - index)
         return [_unnamed(replace(table, cells=cells, names=None), reading)]
     return [_named(table, reading)]
@@ -114,11 +109,13 @@ def _unnamed(table: Table, reading: Reading) -> Shape:
     if reading.table == "records" or width == 1 or (reading.options.header is False and width > 3):
         return Records(numbered)
     remedy = "add a header, or say --table triples, or --table records --no-header"
+    first, second, third = (table.column(at) for at in range(3))
     if width > 3:
+        if _variety(first) < 1 and _variety(second) <= 0.6 and _overlap(first, third) >= 0.5:
+            return Edges(numbered, 0, 1, 2)
         raise table.error(
             line, f"the first of these {width} columns' rows looks like data, not like a header; {remedy}"
         )
-    first, second, third = (table.column(at) for at in range(3))
     if width == 2:
         if _overlap(first, second) < 0.2:
             raise table.error(line, f"two columns without a header may be edges or records; {remedy}")
@@ -158,6 +155,10 @@ def _named(table: Table, reading: Reading) -> Shape:
         edges = _edges(table, ends[0], ends[1], reading)
         if forced or _are_edges(edges, ends[2]):
             return edges
+    elif {"relation", "head"} <= (plain := {name.lower() for name in names}) or {"relation", "tail"} <= plain:
+        raise InputError(
+            "triples need the columns head, relation and tail; add one, or say --table records", table.path
+        )
     elif forced and len(used) < 2:
         raise InputError("triples need three columns, or two for edges without a relation", table.path)
     elif len(used) == 2 and (forced or (_variety(table.column(used[0])) < 1 and _pairs_entities(table, used))):
@@ -205,7 +206,10 @@ def _are_edges(edges: Edges, word: str) -> bool:
     """Records too may have a source and a target, or run from one date to another."""
     table, names = edges.table, edges.table.names or ()
     heads, tails = table.column(edges.head), table.column(edges.tail)
-    if heads.drop_nulls().str.contains(r"^(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([ T].*)?|\d\d?:\d\d(:\d\d)?)$").all():
+    if (
+        heads.count()
+        and heads.drop_nulls().str.contains(r"^(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([ T].*)?|\d\d?:\d\d(:\d\d)?)$").all()
+    ):
         return False
     others = [name for at, name in enumerate(names) if at not in (edges.head, edges.tail, edges.relation)]
     has_id = any(columns.is_key_name(name) and _variety(table.column(names.index(name))) == 1 for name in others)

@@ -20,7 +20,7 @@ _TOTAL = re.compile(
     re.IGNORECASE,
 )
 _FOOTER = re.compile(
-    r"```|\(?\d+ (rows?|records?)\b|(source|notes?):|(exported|generated|printed) (on|by|at|from)\b|©", re.I
+    r"\(?\d+ (rows?|records?)\b|(source|notes?):|(exported|generated|printed) (on|by|at|from)\b|©", re.I
 )
 
 
@@ -92,7 +92,7 @@ def without_titles(table: Table, reading: Reading) -> Table:
 
 
 def _is_comment(row: Sequence[str]) -> bool:
-    return row[0].startswith(("# ", "% ", "```")) and not row[0].lower().startswith("# of ")
+    return row[0].startswith(("# ", "% ")) and not row[0].lower().startswith("# of ")
 
 
 def _is_title(row: Sequence[str], below: Rows) -> bool:

@@ -62,11 +62,11 @@ def add_network(
     layout = keys & _LAYOUT if {"x", "y"} <= keys and not is_map else set()
     facts.add_entities([node for node, _ in nodes])
     values = ((node, flatten("", {k: v for k, v in data.items() if k not in layout})) for node, data in nodes)
-    facts.add_attributes([(node, key, text) for node, items in values for key, text in items if text])
+    facts.add_attributes([(node, key, text.strip()) for node, items in values for key, text in items if text.strip()])
     looks = {"r", "g", "b", "color", "size", "index"} if layout else set()
     edges = [edge._replace(data={k: v for k, v in edge.data.items() if k not in looks}) for edge in edges]
     triples, qualifiers = edge_rows(edges, facts.reading)
-    facts.add_triples([(head, str(relation), tail) for head, relation, tail in triples], qualifiers)
+    facts.add_triples([(head, str(relation).strip(), tail) for head, relation, tail in triples], qualifiers)
     parts = [
         f"{place}, {'directed' if all(edge.is_directed for edge in edges) else 'undirected'}",
         qualifiers and f"qualifiers: {', '.join(sorted({key for _, key, _ in qualifiers}))[:200]}",

@@ -131,7 +131,7 @@ def parse_rdf(text: str, path: File, reading: Reading, blank_prefix: str = "_:b"
 def _syntax(text: str, path: File) -> RdfFormat:
     syntax = RDF_FORMATS.get(format_of(path), RdfFormat.JSON_LD)
     if syntax == RdfFormat.RDF_XML:
-        if is_xml(text):
+        if is_xml(text) or not text.strip():
             if check_xml(text, path) == "Ontology" and re.search(r"<(\w+:)?(Prefix|Declaration)\b|ontologyIRI", text):
                 raise InputError(f"this is OWL/XML, which is no RDF; {_CONVERT}", path)
             return syntax

@@ -84,7 +84,8 @@ def test_declared_keys_need_no_telling_names(read, tmp_path):
             FOREIGN KEY (l, n) REFERENCES "a b");
         CREATE TABLE unused (x); CREATE VIEW everyone AS SELECT * FROM staff;
         INSERT INTO "a b" VALUES ('uk', 1, 'Hull'), ('no', 1, 'Oslo');
-        INSERT INTO staff VALUES (5, 'Ida', 'no', 1, NULL, x'ff'), (6, 2.5, 'uk', 1, 5, NULL), (7, 'Bo', NULL, NULL, 99, NULL);
+        INSERT INTO staff VALUES (5, 'Ida', 'no', 1, NULL, x'ff'), (6, 2.5, 'uk', 1, 5, NULL);
+        INSERT INTO staff VALUES (7, 'Bo', NULL, NULL, 99, NULL);
     """
     graph = read(database(tmp_path / "a.sqlite", script))
     assert graph.ids == ["5", "6", "7", "no/1", "uk/1"]

@@ -1,3 +1,4 @@
+import itertools
 import json
 
 import networkx as nx
@@ -63,11 +64,19 @@ def test_attribute_triples_by_header_or_name(read):
 def test_columns_in_another_order_or_an_unknown_header_are_not_guessed(read):
     names = [x + y for x in "abcd" for y in "wxyz"]
     with pytest.raises(InputError, match="second column seems to hold entities"):
-        read("a.tsv", "".join(f"{x}\t{y}\tnear\n" for x, y in zip(names, names[1:], strict=False)))
-    text = "wer\twie\twen\n" + "".join(f"{x}\tnear\t{y}\n" for x, y in zip(names, names[1:], strict=False))
+        read("a.tsv", "".join(f"{x}\t{y}\tnear\n" for x, y in itertools.pairwise(names)))
+    text = "wer\twie\twen\n" + "".join(f"{x}\tnear\t{y}\n" for x, y in itertools.pairwise(names))
     with pytest.raises(InputError, match="--header or --no-header"):
         read("a.tsv", text)
     assert read("a.tsv", text, header=True).ids == names
+
+
+def test_times_beside_triples_need_no_header(read):
+    graph = read("a.tsv", "a\tmet\tb\t1999\nb\tmet\tc\t2001\nb\tmet\ta\t2002\nb\tmet\tA.\t2004\n")
+    assert ("b", "c", "column 4", "2001") in graph.qualifiers
+    assert "spelt a little differently, as 'A.' and 'a'" in graph.notes
+    with pytest.raises(InputError, match="need the columns head, relation and tail"):
+        read("a.csv", "relation,tail\nmet,b\n")
 
 
 def test_qualifiers_of_one_statement_stay_together(write):

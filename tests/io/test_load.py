@@ -93,7 +93,7 @@ def test_bad_tables_name_file_line_and_cause(write, right, content, message):
 def test_missing_and_unsupported_files(write, right, tmp_path):
     with pytest.raises(InputError, match=r"nowhere\.tsv: cannot be read"):
         load_pair(tmp_path / "nowhere.tsv", right)
-    with pytest.raises(InputError, match="save it as .xlsx or CSV"):
+    with pytest.raises(InputError, match=r"save it as \.xlsx or CSV"):
         load_pair(write("left.ods", b"PK"), right)
     with pytest.raises(InputError, match="not a benchmark folder"):
         load_pair(tmp_path)

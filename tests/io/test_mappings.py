@@ -145,7 +145,8 @@ def test_sssom_with_curie_ids_outside_metadata_and_no_confidence(write):
         build_graph([], entities=["http://b.example/1", "http://b.example/2"]),
     )
     write("a.sssom.yml", "curie_map:\n  HP: http://hp.example/\n  b: http://b.example/\n")
-    text = "subject_id\tpredicate_id\tobject_id\tconfidence\nHP:1\tskos:exactMatch\tb:1\t0.9\nHP:2\tskos:exactMatch\tb:2\t0.0\n"
+    text = "subject_id\tpredicate_id\tobject_id\tconfidence\nHP:1\tskos:exactMatch\tb:1\t0.9\n"
+    text += "HP:2\tskos:exactMatch\tb:2\t0.0\n"
     assert ids(load_pair(*graphs, write("a.sssom.tsv", text))) == {("HP:1", "http://b.example/1")}
 
 
