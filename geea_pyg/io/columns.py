@@ -33,9 +33,10 @@ NAME_WORDS = {
     "名称",
     "姓名",
 }
-MEASURE_WORDS = {"year", "date", "dob", "born", "age", "price", "amount", "total", "count", "weight", "length", "time"}
-MEASURE_WORDS |= {"population", "score", "quantity", "size", "lat", "lon", "latitude", "longitude", "postcode", "plz"}
-_COLUMN_WORDS = NAME_WORDS | MEASURE_WORDS | {"first", "last", "surname", "firstname", "lastname", "description"}
+_MEASURE_WORDS = {"year", "date", "dob", "born", "age", "price", "amount", "total", "count", "weight", "length", "time"}
+_MEASURE_WORDS |= {"population", "score", "quantity", "size", "lat", "lon", "latitude", "longitude", "postcode", "plz"}
+_COLUMN_WORDS = NAME_WORDS | _MEASURE_WORDS | {"first", "last", "surname", "firstname", "lastname", "description"}
+_COLUMN_WORDS |= {"forename", "given", "family", "place", "salary", "income", "revenue", "value", "gender", "sex"}
 _COLUMN_WORDS |= {"address", "street", "city", "town", "country", "email", "phone", "zip", "company", "category"}
 _COLUMN_WORDS |= {"vorname", "nachname", "ort", "stadt", "firma", "prénom", "ville", "adresse", "apellido", "ciudad"}
 
@@ -48,6 +49,7 @@ _END_WORDS = (
     ("src", "dest"),
     ("node1", "node2"),
     ("entity1", "entity2"),
+    ("id1", "id2"),
     ("from", "to"),
     ("start", "end"),
     ("h", "t"),
@@ -121,6 +123,15 @@ def is_column_name(text: str) -> bool:
         return False
     is_known = parts[-1] in _COLUMN_WORDS and (len(parts) == 1 or parts[-1] in NAME_WORDS or text.islower())
     return is_known or (is_key_name(text) and (parts[-1] in _KEY_WORDS or text.islower()))
+
+
+def names_a_value(name: str) -> bool:
+    """Whether a name says that the column describes its records, however unique its cells are.
+
+    Args:
+        name: A column's name.
+    """
+    return is_column_name(name) or is_public_key(name) or name.isdecimal() or bool(_NO_KEYS & set(words(name)))
 
 
 def subject_of(name: str) -> tuple[str, ...]:

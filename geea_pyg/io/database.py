@@ -59,6 +59,8 @@ def add_tables(facts: Facts, shapes: Sequence[Shape]) -> None:
     ]
     for table in tables if len(tables) > 1 or any(own.table.references for own in keyed) else ():
         table.foreign_keys = find_foreign_keys(table.keyed, keyed, reading)
+    for table in tables if reading.table != "records" else ():
+        _check_not_edges(table)
     is_target = {key.table for table in tables for key in table.foreign_keys}
     joining = [at for at, table in enumerate(tables) if at not in is_target and _joins_two(table)]
     entities = [table for at, table in enumerate(tables) if at not in joining]
@@ -93,6 +95,18 @@ def _mentioned(facts: Facts, shapes: Sequence[Shape]) -> pl.Series:
     ends = [shape.table.column(at) for shape in shapes if isinstance(shape, Edges) for at in (shape.head, shape.tail)]
     owners = [shape.table.column(shape.entity) for shape in shapes if isinstance(shape, Values)]
     return pl.concat([facts.mentioned(), *ends, *owners]).drop_nulls().unique()
+
+
+def _check_not_edges(table: _Entities) -> None:
+    """Two columns of ids that lead nowhere may name one kind of thing, as followers do, or two, as buyers and goods."""
+    names = table.keyed.names
+    is_unrelated = not table.keyed.key and not table.foreign_keys and len(names) in (2, 3)
+    if is_unrelated and all(map(columns.is_key_name, names[:2])) and not columns.is_column_name("".join(names[2:])):
+        raise InputError(
+            f"{names[0]} and {names[1]} are no keys of this table, and lead to no other; add their tables, "
+            "or name the columns source and target if both hold the same kind of id, or say --table records",
+            table.keyed.table.path,
+        )
 
 
 def _joins_two(table: _Entities) -> bool:

@@ -18,6 +18,7 @@ from geea_pyg.io.table import CELLS, Table
 Resolver = Callable[[Table, int, str], pl.Series]
 
 _SPACED_FORMATS = (".edgelist", ".edges", ".el")
+_SAMPLE = 8192
 _WITH_DATA = r"^(\S+) (\S+) (\{.*\})$"
 
 
@@ -76,7 +77,7 @@ def add_edges(facts: Facts, edges: Edges, resolve: Resolver = as_written) -> Non
     else:
         order = " ".join(f"{role}={names[at]}" for role, at in roles.items() if at is not None and names[at] != role)
         kept = ", ".join(qualifiers["key"].unique().sort())
-        parts = ["triples, with a header", order, kept and f"qualifiers: {kept[:200]}"]
+        parts = ["triples", order, kept and f"qualifiers: {kept[:200]}"]
         reading.notes.append(table.note("; ".join(filter(None, parts))))
         if (names[edges.head], names[edges.tail]) == ("node1", "node2") and "label" in names:
             own = (
@@ -132,6 +133,16 @@ def value_rows(values: Values, facts: Facts, resolve: Resolver = as_written) -> 
     return pl.DataFrame({"entity": entity, "key": table.column(values.key), "value": value.fill_null("")})
 
 
+def _are_spaced_edges(lines: list[str], path: File) -> bool:
+    """Rather than a list of names, whose words are no codes and do not change places."""
+    rows = [line.split() for line in lines]
+    if re.search("[,;|\t]", "".join(lines)) or set(map(len, rows)) not in ({2}, {3}):
+        return False
+    are_codes = all(re.search(r"[\d/]", cell) for row in rows for cell in row[:2])
+    recurring = {row[0] for row in rows} & {cell for row in rows for cell in row[1:]}
+    return format_of(path) in _SPACED_FORMATS or are_codes or 2 * len(recurring) >= len({row[0] for row in rows}) > 2
+
+
 def spaced_edges(text: str, path: File) -> Table | None:
     """An edge list between spaces, as NetworkX and SNAP write them; None for any other text.
 
@@ -139,10 +150,10 @@ def spaced_edges(text: str, path: File) -> Table | None:
         text: The file's text.
         path: The file.
     """
-    first = [line for line in text[:4096].splitlines()[:20] if line.strip() and line[0] not in "#%"]
-    has_data = bool(first) and bool(re.match(_WITH_DATA, first[0].strip()))
-    is_numbers = len(first) > 1 and all(re.fullmatch(r"\d+ +\d+( +[\d.]+)? *", line) for line in first)
-    if not (has_data or is_numbers or (format_of(path) in _SPACED_FORMATS and not re.search("[,;\t]", "".join(first)))):
+    start = text if len(text) < _SAMPLE else text[:_SAMPLE].rpartition("\n")[0]
+    first = [line.strip() for line in start.splitlines() if line.strip() and line[0] not in "#%"]
+    has_data = bool(first) and bool(re.match(_WITH_DATA, first[0]))
+    if not has_data and not _are_spaced_edges(first, path):
         return None
     lines = pl.Series(re.split(r"\r\n?|\n", text)).str.strip_chars().to_frame("text").with_row_index("line", 1)
     lines = lines.filter(pl.col("text").str.contains("^[^#%]")).cast({"line": pl.Int64})
@@ -151,7 +162,7 @@ def spaced_edges(text: str, path: File) -> Table | None:
     cells = ends.with_columns(column=pl.int_range(pl.len()).over("line")).select(*CELLS).cast(CELLS)
     third = cells.filter(pl.col("column") == 2)
     if not has_data:
-        is_weight = third["text"].str.contains(r"^[-+]?\d*\.\d" if is_numbers else r"^[-+]?\.?\d").all()
+        is_weight = third["text"].str.contains(r"^[-+]?\d*\.\d").all()
         return replace(table, cells=cells, names=("source", "target", "weight") if is_weight else None)
     names, data = {"source": 0, "target": 1}, []
     for spelling, line in third.unique("text", keep="first", maintain_order=True).select("text", "line").iter_rows():

@@ -111,9 +111,7 @@ class Facts:
             )
         if clean and len(alike := _near_twins(triples)):
             example = " and ".join(map(repr, alike[0].head(2)))
-            self.reading.notes.append(
-                f"{len(alike)} ids are also spelt a little differently, as {example}; these stay apart"
-            )
+            self.reading.notes.append(f"{len(alike)} ids have near twins, such as {example}; these stay apart")
         if ids.is_empty():
             raise InputError("the graph is empty; give triples or records", source)
         given = len(triples) + len(attributes)

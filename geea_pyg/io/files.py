@@ -139,9 +139,8 @@ def decode(data: bytes, path: File, encoding: str | None = None) -> tuple[str, s
 
     if not encoding:
         # Only lines that are not ASCII say anything about the encoding, and the others would drown them.
-        telling = b"".join(islice((line for line in io.BytesIO(data) if not line.isascii()), 2000)).translate(
-            None, _CONTROLS
-        )
+        lines = islice((line for line in io.BytesIO(data) if not line.isascii()), 2000)
+        telling = b"".join(lines).translate(None, _CONTROLS)
         encoding = chardet.detect(telling, include_encodings=_ENCODINGS, compat_names=False)["encoding"] or "utf-8"
     try:
         return data.decode(encoding).removeprefix("\ufeff"), encoding

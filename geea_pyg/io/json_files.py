@@ -104,14 +104,16 @@ def json_tables(data: Any, path: File, reading: Reading) -> list[Table]:
     is_columns = all(isinstance(value, list) and len(value) == len(values[0]) for value in values)
     if values and is_columns and not _lists_in(data):
         return [_list_table([dict(zip(data, row, strict=True)) for row in zip(*values, strict=True)], path)]
-    if not (lists := _lists_in(data)):
+    if not (lists := _lists_in(data)) and any(isinstance(value, str) for value in values):
+        return [_list_table([data], path)]
+    if not lists:
         raise InputError("holds neither a list of records, nor nodes and edges, nor JSON-LD", path)
     if others := [key for key in data if key not in lists and not _lists_in({key: data[key]})]:
         reading.notes.append(f"{path.name}: read the records in {', '.join(lists)}; left out {', '.join(others)}")
     return [replace(_list_table(rows, path), part=name if len(lists) > 1 else "") for name, rows in lists.items()]
 
 
-def _lists_in(data: dict[str, Any], depth: int = 2) -> dict[str, list[Any]]:
+def _lists_in(data: dict[str, Any], depth: int = 4) -> dict[str, list[Any]]:
     found = {}
     for key, value in data.items():
         if isinstance(value, list) and value and isinstance(value[0], dict):

@@ -62,7 +62,21 @@ def counts_rows(table: Table, at: int) -> bool:
     numbers = table.column(at).cast(pl.Int64, strict=False)
     if columns.is_index(name):
         return not numbers.has_nulls() and numbers.is_unique().all()
+    if columns.names_a_value(name) and not columns.is_key_name(name):
+        return False
     return len(numbers) >= 10 and numbers[0] in (0, 1) and not numbers.has_nulls() and (numbers.diff()[1:] == 1).all()
+
+
+def are_counted(ids: pl.Series) -> bool:
+    """Whether ids run like 1, 2, 3 or p1, p2, p3, in any order and with few gaps, as those of any table may.
+
+    Args:
+        ids: The ids.
+    """
+    parts = ids.str.extract_groups(r"^([^\d:]*)(\d{1,18})$").struct.unnest()
+    numbers = pl.col("2").cast(pl.Int64, strict=False)
+    is_dense = parts.group_by("1").agg(dense=numbers.max() - numbers.min() < 2 * pl.len())["dense"]
+    return not parts["2"].has_nulls() and is_dense.all() and len(is_dense) <= max(1, len(parts) // 2)
 
 
 def find_key(table: Table, foreign: Collection[int], mentioned: pl.Series, reading: Reading) -> Keyed:
@@ -153,9 +167,10 @@ def _candidates(table: Table, foreign: Collection[int], mentioned: pl.Series) ->
         yield from sorted(used, key=lambda at: (at not in named, columns.is_index(names[at])))
     yield from (at for at in named if topic and columns.subject_of(names[at]) == topic)
     yield from (at for at in named if not columns.is_public_key(names[at]))
-    is_value = [columns.is_column_name(name) or columns.is_public_key(name) for name in names]
+    is_value = list(map(columns.names_a_value, names))
     coded = [at for at in own if not is_value[at] and not columns.is_index(names[at]) and _are_codes(samples[at])]
-    yield from coded
+    # Further right, codes such as flight numbers are values, unless they count the rows.
+    yield from (at for at in coded if at == 0 or re.match(GLOBAL_ID, samples[at][0]) or are_counted(table.column(at)))
     if 0 in own and (columns.is_public_key(names[0]) and (0 in named or len(columns.words(names[0])) == 1)):
         yield 0
     if 0 in own and not is_value[0] and names[0] and all(map(str.isdecimal, samples[0])) and len(names) > 1:

@@ -16,6 +16,7 @@ from geea_pyg.io.table import Table
 
 _ATTRIBUTE_FILE = re.compile(r"(?<![a-z])attr(s|ibs?|ibutes?)?(triples)?(?![a-z])")
 _NO_NAME = re.compile(r"\w?|\d+|(col(umn)?|field|v|x)[ _]?\d+", re.IGNORECASE)
+_DATE = r"^(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([ T].*)?|\d\d?:\d\d(:\d\d)?)$"
 _DIRECTIONS = {"directed", "undirected", "mixed", ""}
 # With fewer rows, the content says little.
 _FEW, _SOME = 4, 10
@@ -155,17 +156,36 @@ def _named(table: Table, reading: Reading) -> Shape:
         edges = _edges(table, ends[0], ends[1], reading)
         if forced or _are_edges(edges, ends[2]):
             return edges
-    elif {"relation", "head"} <= (plain := {name.lower() for name in names}) or {"relation", "tail"} <= plain:
-        raise InputError(
-            "triples need the columns head, relation and tail; add one, or say --table records", table.path
-        )
+    elif not forced and _lacks_an_end(names):
+        message = "triples need the columns head, relation and tail; name them so, or say --table records"
+        raise InputError(message, table.path)
     elif forced and len(used) < 2:
         raise InputError("triples need three columns, or two for edges without a relation", table.path)
     elif len(used) == 2 and (forced or (_variety(table.column(used[0])) < 1 and _pairs_entities(table, used))):
         return Edges(table, used[0], None, used[1])
     elif len(used) > 2 and (forced or _are_triples(table, used)):
         return Edges(table, used[0], used[1], used[2], unused=tuple(set(range(len(names))) - set(used)))
+    elif table.width == 3 and _could_be_triples(table):
+        raise InputError(
+            f"{', '.join(names)} may be records or triples; say --table records or --table triples "
+            "(or --left-table, --right-table)",
+            table.path,
+        )
     return Records(table)
+
+
+def _lacks_an_end(names: Sequence[str]) -> bool:
+    plain = [name.lower() for name in names]
+    names_one = plain[0] == "relation" or bool({"head", "tail"} & set(plain))
+    return "relation" in plain and names_one and not (len(plain) > 2 and plain[1] == "relation")
+
+
+def _could_be_triples(table: Table) -> bool:
+    """As under the header drug, action, protein: things that recur, with a few words between them."""
+    if len(table.lines) < _SOME or any(map(columns.is_column_name, table.names or ())):
+        return False
+    first, second, third = (_variety(table.column(at)) for at in range(3))
+    return second <= 0.2 and second < min(first, third) and first < 0.8
 
 
 def _has_key(table: Table) -> bool:
@@ -206,10 +226,7 @@ def _are_edges(edges: Edges, word: str) -> bool:
     """Records too may have a source and a target, or run from one date to another."""
     table, names = edges.table, edges.table.names or ()
     heads, tails = table.column(edges.head), table.column(edges.tail)
-    if (
-        heads.count()
-        and heads.drop_nulls().str.contains(r"^(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([ T].*)?|\d\d?:\d\d(:\d\d)?)$").all()
-    ):
+    if heads.count() and heads.str.contains(_DATE).all():
         return False
     others = [name for at, name in enumerate(names) if at not in (edges.head, edges.tail, edges.relation)]
     has_id = any(columns.is_key_name(name) and _variety(table.column(names.index(name))) == 1 for name in others)
@@ -220,8 +237,8 @@ def _are_edges(edges: Edges, word: str) -> bool:
         return True
     if word in columns.COMMON_ENDS:
         spells_ids = columns.is_key_name(names[edges.head]) or "node" in columns.words(names[edges.head])
-        is_range = word == "start" and not spells_ids
-        return spells_ids or not (is_range or has_id or has_name)
+        are_years = pl.concat([heads, tails]).str.contains(r"^(1\d|20)\d\d$").all()
+        return spells_ids or not (word == "start" or are_years or has_id or has_name)
     if not (has_id or has_name) or _overlap(heads, tails) >= 0.2 or (edges.relation is not None and not has_name):
         return True
     raise InputError(

@@ -20,7 +20,7 @@ _TOTAL = re.compile(
     re.IGNORECASE,
 )
 _FOOTER = re.compile(
-    r"\(?\d+ (rows?|records?)\b|(source|notes?):|(exported|generated|printed) (on|by|at|from)\b|©", re.I
+    r"(total:? |\()?\d+ (rows?|records?)\b|(source|notes?):|(exported|generated|printed) (on|by|at|from)\b|©", re.I
 )
 
 
@@ -105,7 +105,7 @@ def _is_title(row: Sequence[str], below: Rows) -> bool:
     is_indexed = not row[0] and bool(below[0][0]) and own >= {at for at, cell in enumerate(below[0]) if cell} - {0}
     if is_indexed or (len(own) == 1 and is_column_name(row[min(own)]) and not is_header(below)):
         return False
-    if len(own) == 1 and usual > 1:
+    if len(own) == 1 and (usual > 1 or (" " in row[min(own)] and is_column_name(below[0][min(own)]))):
         return True
     if len(own) == 2 and row[min(own)].endswith(":"):
         return True
@@ -132,8 +132,13 @@ def body(table: Table, reading: Reading) -> Table:
     """
     if table.names is not None:
         return table
-    first = table.lines[0]
+    # A cell with line breaks leaves gaps in the numbers too.
+    empty = table.lines[-1] - table.lines[0] + 1 - len(table.lines)
+    if empty and not (table.separator and table.cells["text"].str.contains(r"[\r\n]").any()):
+        reading.notes.append(f"{table.place}: passed over {empty} {table.unit}s without data")
     names = (table := table.with_header()).names or ()
+    if len(table.lines) and all(re.fullmatch(r"(:?[-=+]{3,}:?)?", cell) for cell in table.sample[0]):
+        table = _left_out(table, [table.lines[0]], "as a ruler", reading)
     if len(table.lines) > 2 and _holds_units(table.sample, names):
         table = _left_out(table, [table.lines[0]], "as units", reading)
     if len(named := {at: name for at, name in enumerate(names) if name}) > 1:
@@ -145,11 +150,6 @@ def body(table: Table, reading: Reading) -> Table:
         if len(table.lines) < 2 or not (why := _footer(table)):
             break
         table = _left_out(table, [table.lines[-1]], why, reading)
-    if table.unit == "line" or len(table.lines):
-        last = table.lines[-1] if len(table.lines) else first
-        has_breaks = table.separator and table.cells["text"].str.contains(r"[\r\n]").any()
-        if not has_breaks and (empty := last - first - len(table.lines)) > 0:
-            reading.notes.append(f"{table.place}: {empty} {table.unit}s between the others hold no data")
     remedy = "(a separator inside a cell needs quotes, or give --separator)"
     return table.within(len(names), lambda found: f"{found} columns under a header of {len(names)} {remedy}", reading)
 
@@ -176,7 +176,8 @@ def _footer(table: Table) -> str | None:
     if not all(NUMBER.fullmatch(cell) for cell in numbers.values()):
         return None
     is_sparse = len(cells) < sum(map(bool, table.names or ()))
-    if is_labelled and is_sparse:
+    stands_out = len(table.sample) > 2 and all(_has_digit(row[min(cells)]) for row in table.sample[:-1])
+    if is_labelled and (is_sparse or stands_out):
         return "as a total"
     # A firm may be called Total, and a record may have lost its text, so then the sum must be right.
     could_be = is_labelled or (is_sparse and 0 not in cells and len(table.lines) > 3)

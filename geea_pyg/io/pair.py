@@ -13,6 +13,7 @@ from geea_pyg.errors import InputError
 from geea_pyg.io.benchmark import read_benchmark
 from geea_pyg.io.frames import Frame, frame_table
 from geea_pyg.io.graphs import read_graph
+from geea_pyg.io.keys import are_counted
 from geea_pyg.io.links import Indices, read_links, resolve_links, table_links
 from geea_pyg.io.mappings import orient
 from geea_pyg.io.reading import Reading, check_wishes
@@ -76,7 +77,7 @@ def read_seeds(
     shared = indices[0].keys() & indices[1].keys()
     if options.seed_same_ids and any(graph.has_row_numbers for graph in graphs):
         raise InputError("--seed-same-ids would pair rows by their numbers, since a table has no id; name it with --id")
-    if shared and (options.seed_same_ids or not _are_counted(shared)):
+    if shared and (options.seed_same_ids or not are_counted(pl.Series(list(shared)))):
         use = "they are seeds" if options.seed_same_ids else "they stay separate entities unless --seed-same-ids"
         notes.append(f"{len(shared)} ids occur in both graphs; {use}")
         offered += [(entity, entity) for entity in shared if options.seed_same_ids]
@@ -86,14 +87,6 @@ def read_seeds(
         notes.append(f"held {len(equalities)} owl:sameAs out of the graphs; {len(across)} join the two, and {use}")
         offered += across if options.seed_same_as else []
     return np.unique(np.hstack([seeds, resolve_links(offered, indices, options, notes)]), axis=1) if offered else seeds
-
-
-def _are_counted(ids: Iterable[str]) -> bool:
-    """Whether ids run like 1, 2, 3 or p1, p2, p3, as those of any two tables do."""
-    parts = pl.Series(list(ids), dtype=pl.String).str.extract_groups(r"^([^\d:]*)(\d{1,18})$").struct.unnest()
-    numbers = pl.col("2").cast(pl.Int64, strict=False)
-    is_dense = parts.group_by("1").agg(dense=numbers.max() - numbers.min() < 2 * pl.len(), size=pl.len())
-    return not parts["2"].has_nulls() and is_dense["dense"].all() and len(is_dense) <= max(1, len(parts) // 2)
 
 
 def pair_notes(has_attributes: Sequence[bool], links: np.ndarray) -> list[str]:

@@ -21,6 +21,7 @@ NETWORK = nx.DiGraph([("a", "b", {"relation": "knows", "since": 1999}), ("b", "c
         ("since,Tail,Head,Relation\n1999,b,a,knows\n,c,b,likes\n", TRIPLES, SINCE),
         ("from,to\na,b\nb,c\n", PLAIN, set()),
         ("a\tb\nb\tc\n", PLAIN, set()),
+        ("a b\nb c\nc c\n", PLAIN | {("c", "related to", "c")}, set()),
         ("# A graph\n# FromNodeId\tToNodeId\na\tb\nb\tc\n", PLAIN, set()),
         ("person,relation,other\na,knows,b\nb,likes,c\n", TRIPLES, set()),
         (
@@ -74,7 +75,7 @@ def test_columns_in_another_order_or_an_unknown_header_are_not_guessed(read):
 def test_times_beside_triples_need_no_header(read):
     graph = read("a.tsv", "a\tmet\tb\t1999\nb\tmet\tc\t2001\nb\tmet\ta\t2002\nb\tmet\tA.\t2004\n")
     assert ("b", "c", "column 4", "2001") in graph.qualifiers
-    assert "spelt a little differently, as 'A.' and 'a'" in graph.notes
+    assert "near twins, such as 'A.' and 'a'" in graph.notes
     with pytest.raises(InputError, match="need the columns head, relation and tail"):
         read("a.csv", "relation,tail\nmet,b\n")
 
