@@ -142,7 +142,7 @@ def export(folder: Path, file: Path, /) -> None:
 
     Args:
         folder: A run folder.
-        file: A new file. Its name says the format: .nt (owl:sameAs), .sssom.tsv (SSSOM) or .rdf (Alignment RDF/XML).
+        file: A new file. It ends in .xlsx (with labels), .nt (owl:sameAs), .sssom.tsv or .rdf (Alignment RDF/XML).
     """
     run = geea_pyg.Run.open(folder)
     run.export(file)
@@ -237,10 +237,10 @@ def synthesize(
         made = geea_pyg.sample(
             folder, sample, into=into or "right", temperature=temperature, seed=seed, neighbours=neighbours
         )
-    made.save(out)
+    geea_pyg.io.save_or_keep(made.save, out)
     print(made.describe(2), made, f"Wrote {out}. These facts are invented; start with triples.tsv.", sep="\n")
 
 
 def _save(result: "geea_pyg.Alignment", out: Path) -> None:
-    result.save(out)
+    geea_pyg.io.save_or_keep(result.save, out)
     print(f"Wrote {out}; start with report.html or links.tsv.")

@@ -129,9 +129,10 @@ class Run:
         """Write the links for other tools.
 
         Args:
-            path: a new file, whose name ends in the format: ``.nt``, ``.sssom.tsv`` or ``.rdf``.
+            path: a new file, whose name ends in the format: ``.xlsx``, ``.nt``, ``.sssom.tsv`` or ``.rdf``.
         """
-        write_mappings(Path(path), self.table("links").iter_rows())
+        labels = [dict(zip(source.texts.to_list(), source.labels, strict=True)) for source in self.sources]
+        write_mappings(Path(path), self.table("links").iter_rows(), labels)
 
     def evaluate(self, gold: Any, options: ReadOptions | None = None) -> dict[str, float]:
         """Metrics against true links. Links of seeds are left out.
