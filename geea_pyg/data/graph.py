@@ -36,7 +36,11 @@ Triple = Sequence[Any]
 
 
 def object_array(items: Collection[Any]) -> np.ndarray:
-    """A one-dimensional array of the items, even when they are tuples."""
+    """A one-dimensional array of the items, even when they are tuples.
+
+    Args:
+        items: Ids, texts or anything else.
+    """
     return np.fromiter(items, dtype=object, count=len(items))
 
 
@@ -46,6 +50,11 @@ def build_graph(
     """A graph from (head, relation, tail) and (entity, key, value) rows, plus entities that have neither.
 
     Exact repeats are dropped and everything is sorted by id, so the order of the rows never matters.
+
+    Args:
+        triples: The edges.
+        attributes: The values, which become text.
+        entities: Further entities.
 
     >>> graph = build_graph([("Oslo", "capital of", "Norway")], [("Oslo", "founded", "1040")])
     >>> graph["entity"].ids.tolist()
@@ -106,7 +115,11 @@ def _distinct(*columns: np.ndarray) -> np.ndarray:
 
 
 def complete_graph(graph: HeteroData) -> HeteroData:
-    """A checked shallow copy of a user's ``HeteroData``, with the optional parts of the schema filled in."""
+    """A checked shallow copy of a user's ``HeteroData``, with the optional parts of the schema filled in.
+
+    Args:
+        graph: A graph with at least the edge store ``(entity, to, entity)``.
+    """
     if TRIPLES not in graph.edge_types or "edge_index" not in graph[TRIPLES]:
         raise InputError(f"a HeteroData needs the edge store {TRIPLES}; this one has {graph.edge_types}")
     if others := set(graph.edge_types) - {TRIPLES, ATTRIBUTES}:
@@ -138,12 +151,21 @@ def _count(index: Tensor) -> int:
 
 
 def blank_mask(graph: HeteroData) -> Tensor:
-    """Which entities are blank nodes: they carry evidence, but have no id outside their file."""
+    """Which entities carry evidence but are never linked: blank nodes, and those that ``only_type`` rules out.
+
+    Args:
+        graph: A graph.
+    """
     return graph[ENTITY].get("blank", graph[TRIPLES].edge_index.new_zeros(graph[ENTITY].num_nodes, dtype=torch.bool))
 
 
 def entity_index(graph: HeteroData, blank: bool = True) -> dict[str, int]:
-    """Each entity's row, by its id as text; with or without the ``blank`` nodes."""
+    """Each entity's row, by its id as text.
+
+    Args:
+        graph: A graph.
+        blank: Include the blank nodes.
+    """
     ids = graph[ENTITY].ids
     index = {str(entity): row for row, entity in enumerate(ids)}
     if len(index) < len(ids):
@@ -155,7 +177,11 @@ def entity_index(graph: HeteroData, blank: bool = True) -> dict[str, int]:
 
 
 def dense_features(graph: HeteroData) -> dict[str, tuple[Tensor, Tensor]]:
-    """The entity store's float matrices by name, each with the mask of the entities that have one."""
+    """The entity store's float matrices by name, each with the mask of the entities that have one.
+
+    Args:
+        graph: A graph.
+    """
     store = graph[ENTITY]
     return {
         name: (x, store.get(f"{name}_mask", x.new_ones(len(x), dtype=torch.bool)))
@@ -165,7 +191,11 @@ def dense_features(graph: HeteroData) -> dict[str, tuple[Tensor, Tensor]]:
 
 
 def graph_counts(graph: HeteroData) -> dict[str, int]:
-    """How many distinct things of each kind a graph holds."""
+    """How many distinct things of each kind a graph holds.
+
+    Args:
+        graph: A graph.
+    """
     return {
         "entities": graph[ENTITY].num_nodes,
         "relation_triples": graph[TRIPLES].edge_index.size(1),
@@ -176,7 +206,11 @@ def graph_counts(graph: HeteroData) -> dict[str, int]:
 
 
 def graph_identity(graph: HeteroData) -> dict[str, int | str]:
-    """The counts, and a hash of the ids, triples, attribute keys and dense features."""
+    """The counts, and a hash of the ids, triples, attribute keys and dense features.
+
+    Args:
+        graph: A graph.
+    """
     triples, vectors = graph[TRIPLES], [x for feature in dense_features(graph).values() for x in feature]
     columns = graph[ENTITY].ids, triples.edge_index, triples.edge_type, graph[ATTRIBUTES].edge_index, *vectors
     return {**graph_counts(graph), "content": digest(*columns)}

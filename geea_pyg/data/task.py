@@ -14,7 +14,13 @@ from geea_pyg.errors import InputError
 
 Cardinality = Literal["auto", "one-to-one", "many-to-one", "one-to-many", "many-to-many"]
 # Whether a left entity, and whether a right one, has at most one partner.
-EXCLUSIVE = {"auto": (True, True), "one-to-one": (True, True), "many-to-one": (True, False), "one-to-many": (False, True), "many-to-many": (False, False)}
+EXCLUSIVE = {
+    "auto": (True, True),
+    "one-to-one": (True, True),
+    "many-to-one": (True, False),
+    "one-to-many": (False, True),
+    "many-to-many": (False, False),
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -4,7 +4,13 @@ from typing import NamedTuple
 
 
 class Archive(NamedTuple):
-    """A zip file. ``page`` is where a person finds it."""
+    """A zip file.
+
+    Args:
+        page: Where a person finds it.
+        url: Where a program does.
+        known_hash: Its hash as ``algorithm:digits``, if one is published.
+    """
 
     page: str
     url: str
@@ -12,7 +18,13 @@ class Archive(NamedTuple):
 
 
 class Counts(NamedTuple):
-    """The entities on each side and the links of a whole copy; None where published copies differ."""
+    """The size of a whole copy; None where published copies differ.
+
+    Args:
+        left: The left graph's entities.
+        right: The right graph's entities.
+        links: The gold links.
+    """
 
     left: int | None
     right: int | None
@@ -20,7 +32,13 @@ class Counts(NamedTuple):
 
 
 class Dataset(NamedTuple):
-    """A benchmark is the folder that matches the first of the glob patterns ``folders`` that any does."""
+    """A named benchmark.
+
+    Args:
+        archive: Where it is published.
+        folders: Glob patterns for its folder, the best first.
+        counts: Its size.
+    """
 
     archive: Archive
     folders: tuple[str, ...]

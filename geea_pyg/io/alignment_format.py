@@ -17,7 +17,13 @@ _ALIGNMENT = "http://knowledgeweb.semanticweb.org/heterogeneity/alignment#"
 
 
 class Claim(NamedTuple):
-    """What a file says about two things, each in the spellings that it may have in a graph."""
+    """What a file says about two things, each in the spellings that it may have in a graph.
+
+    Args:
+        left: The first thing.
+        right: The second thing.
+        is_equal: The file says that they are the same.
+    """
 
     left: Sequence[str]
     right: Sequence[str]

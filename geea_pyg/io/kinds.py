@@ -44,7 +44,9 @@ def understand(table: Table, reading: Reading) -> list[Shape]:
         return export_shapes(body(table, reading))
     if table.names is None:
         header = reading.options.header
-        if header is None or (not header and any(map(columns.is_id, first))):
+        # --no-header is meant for the other graph's triples where this table plainly names its key.
+        names_key = any(columns.is_key_name(cell) and columns.is_column_name(cell) for cell in first)
+        if header is None or (not header and names_key):
             header = is_header(table.sample)
         if not (_guess_header(table, reading) if header is None else header):
             return [_unnamed(table, reading)]

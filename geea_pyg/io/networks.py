@@ -15,7 +15,14 @@ _LAYOUT = {"x", "y", "z", "vx", "vy", "fx", "fy", "px", "py", "index", "size", "
 
 
 class Edge(NamedTuple):
-    """An edge, with whatever else is said about it."""
+    """An edge, with whatever else is said about it.
+
+    Args:
+        head: The first end.
+        tail: The second end.
+        data: Its relation and qualifiers, by key.
+        is_directed: The order of the ends matters.
+    """
 
     head: Any
     tail: Any

@@ -17,7 +17,13 @@ SAMPLE_ROWS = 200
 
 
 class Reference(NamedTuple):
-    """A foreign key: its columns, the table that it points to, and the columns there, by default the key."""
+    """A declared foreign key.
+
+    Args:
+        columns: The columns that point.
+        table: The name of the other table.
+        targets: The columns there; none for its primary key.
+    """
 
     columns: tuple[str, ...]
     table: str

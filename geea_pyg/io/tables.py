@@ -89,7 +89,15 @@ class GraphTables:
 
 
 class Fold(NamedTuple):
-    """A benchmark's official split: links ``[2, n]``, and the entities without a counterpart."""
+    """A benchmark's official split: links ``[2, n]``, and the entities without a counterpart.
+
+    Args:
+        train: The training links.
+        val: The validation links.
+        test: The test links.
+        dangling: Those without a counterpart that only score.
+        labelled_dangling: Those that a model may learn from.
+    """
 
     train: np.ndarray
     val: np.ndarray

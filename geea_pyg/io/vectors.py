@@ -18,7 +18,11 @@ _DAMAGE = (ValueError, TypeError, LookupError, AttributeError, EOFError, Overflo
 
 
 def read_vectors(path: Path) -> dict[str, Any]:
-    """Each id's entry, unchecked."""
+    """Each id's entry, unchecked.
+
+    Args:
+        path: A file of vectors by id.
+    """
     check_file_size(path)
     if (suffix := path.suffix.lower()) not in _READERS:
         raise InputError(f"unknown kind of file; {_FORMS}", path)
@@ -31,7 +35,13 @@ def read_vectors(path: Path) -> dict[str, Any]:
 
 
 def stack_vectors(entries: Mapping[str, Any], keys: list[str], path: Path) -> tuple[np.ndarray, np.ndarray]:
-    """A row per key, and the mask of those that have a vector other than zero."""
+    """A row per key, and the mask of those that have a vector other than zero.
+
+    Args:
+        entries: What :func:`read_vectors` gave.
+        keys: The entities' ids.
+        path: The file, for messages.
+    """
     vectors, width = np.zeros((len(keys), 0), np.float32), None
     for row, key in enumerate(keys):
         if entries.get(key) is None:

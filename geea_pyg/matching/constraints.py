@@ -55,7 +55,9 @@ class Constraint(ABC):
         Args:
             links: pairs ``[2, n]``.
         """
-        return torch.stack([links[0] >= 0, *(links[side].bincount()[links[side]] == 1 for side in self.choosers)]).all(0)
+        return torch.stack([links[0] >= 0, *(links[side].bincount()[links[side]] == 1 for side in self.choosers)]).all(
+            0
+        )
 
     def normalise(self, candidates: Candidates) -> Candidates:
         """Scale down the pairs of any chooser whose probabilities add up to more than 1.

@@ -25,4 +25,8 @@ def further_partners(scored: Candidates, side: int, config: MatcherConfig) -> fl
     is_tied = scored.score > segment_max(scored.score, other, scored.sizes[1 - side])[other] - _TIED
     claims = own[is_tied & (scored.score >= scored.score[is_choice].median() - _TIED)].bincount()
     claimed, copies = int((claims > 0).sum()), int((claims - 1).clamp(min=0).sum())
-    return min(2 * copies / claimed, _MOST_FURTHER) if copies >= max(_LEAST_COPIES, config.least_duplicates * claimed) else 0.0
+    return (
+        min(2 * copies / claimed, _MOST_FURTHER)
+        if copies >= max(_LEAST_COPIES, config.least_duplicates * claimed)
+        else 0.0
+    )

@@ -94,7 +94,9 @@ def _teach_itself(rounds: Rounds, roles: SeedRoles, tick: Tick) -> Fitted:
         # Namesakes that their neighbours tell apart are no copies, so the neighbours must be known first.
         chain = settle(rounds, chain, given, tick, learn=True)
     round = rounds.prepare(chain.beliefs, given, chain.rounds, keep_rivals=True)
-    scored = round.pairs.with_score(round.evidence.prior)[(round.stands_for == 1) & torch.isin(round.pairs.left, task.pools[0])]
+    scored = round.pairs.with_score(round.evidence.prior)[
+        (round.stands_for == 1) & torch.isin(round.pairs.left, task.pools[0])
+    ]
     rates = [further_partners(scored, side, config) if len(rounds.constraint.choosers) == 2 else 0 for side in (0, 1)]
     for side in (0, 1):
         ends = torch.cat([task.confirmed, roles.fixed], dim=1)[side]

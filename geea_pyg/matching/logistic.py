@@ -12,7 +12,10 @@ def newton_step(weights: Tensor, x: Tensor, offset: Tensor, label: Tensor, firmn
     """
 
     def loss(w: Tensor) -> Tensor:
-        return F.binary_cross_entropy_with_logits(offset + x @ w, label, count, reduction="sum") + firmness @ w.square() / 2
+        return (
+            F.binary_cross_entropy_with_logits(offset + x @ w, label, count, reduction="sum")
+            + firmness @ w.square() / 2
+        )
 
     p = (offset + x @ weights).sigmoid()
     curvature = ((x.T * (count * p * (1 - p))) @ x).double() + firmness.diag()

@@ -127,7 +127,9 @@ def _error_rates(
 
     seen = [(kind, rate(kind, true)) for kind in kinds]
     typos = [share for kind, share in seen if kind.role in ("typo", "slip")]
-    is_dirty = torch.stack([torch.zeros_like(is_seed), *(kind.differs for kind in kinds if kind.role != "conflict")]).any(0)
+    is_dirty = torch.stack(
+        [torch.zeros_like(is_seed), *(kind.differs for kind in kinds if kind.role != "conflict")]
+    ).any(0)
     rates, dirty = [], float(true @ is_dirty.double() / (true.sum() + 1))
     for kind in core:
         own, in_seeds = rate(kind, true), rate(kind, is_seed.double())
@@ -137,7 +139,9 @@ def _error_rates(
             milder = min((x for other, x in seen if other.name in kind.like and other.field == kind.field), default=0)
             noise = (sum(typos) - own * (kind.role == "slip")) / max(len(typos) - (kind.role == "slip"), 1)
             allowed = alike[(len(alike) - 1) // 2] if alike else 0
-            own = min(own, allowed + 0.5 * milder + noise * (kind.role == "slip") + config.conflicts_when_dirty * dirty**2)
+            own = min(
+                own, allowed + 0.5 * milder + noise * (kind.role == "slip") + config.conflicts_when_dirty * dirty**2
+            )
         rates.append(max(own, in_seeds, config.conflict_floor))
     return true.new_tensor(rates).clamp(max=0.99)
 

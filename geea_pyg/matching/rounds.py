@@ -119,7 +119,9 @@ class Rounds:
         pools = [(mask & in_pool).nonzero()[:, 0] for mask, in_pool in zip(free, self._in_pool, strict=True)]
         yes, no = pairs.among(confirmed), pairs.among(different)
         stands_for = self._sample.scores_of(pairs.links) if keep_rivals else own_belief[:0]
-        return Round(number, pairs, evidence, given, self.constraint, yes, no, pools, self.degrees, self.kinds, stands_for)
+        return Round(
+            number, pairs, evidence, given, self.constraint, yes, no, pools, self.degrees, self.kinds, stands_for
+        )
 
     @cached_property
     def _sample(self) -> Candidates:

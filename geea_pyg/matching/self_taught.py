@@ -80,10 +80,14 @@ class SelfTaughtScorer(Scorer):
                 break
             last = belief
             self._dangling = {side: self._shares(round, belief, side) for side in round.constraint.choosers}
-            firmness = torch.full_like(self._weights, self.config.weight_prior + self.config.weight_prior_per_link * links)
+            firmness = torch.full_like(
+                self._weights, self.config.weight_prior + self.config.weight_prior_per_link * links
+            )
             firmness[-1] = 0.1
             # A link that was drawn by chance stands only for itself.
-            weight = belief[rows] + (1 - belief[rows]) * round.stands_for[rows] * (belief[rows] < 0.5).logical_or(round.stands_for[rows] == 1)
+            weight = belief[rows] + (1 - belief[rows]) * round.stands_for[rows] * (belief[rows] < 0.5).logical_or(
+                round.stands_for[rows] == 1
+            )
             self._weights = newton_step(self._weights, x, evidence.prior[rows], belief[rows] / weight, firmness, weight)
 
     def _shares(self, round: Round, belief: Tensor, side: int) -> dict[int | None, float]:

@@ -42,8 +42,9 @@ def test_align_evaluate_explain(files, capsys):
     capsys.readouterr()
     assert main(["evaluate", "run", "--gold", "gold.tsv", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["recall"] == correct / len(files)
-    assert main(["explain", "run", links[0][0]]) == 0
-    assert capsys.readouterr().out.startswith(f"{links[0][0][1:]} = {links[0][1][1:]}\nProbability")
+    for spelling in (links[0][0], links[0][0][1:]):  # With and without the apostrophe that links.tsv adds.
+        assert main(["explain", "run", spelling]) == 0
+        assert capsys.readouterr().out.startswith(f"{links[0][0][1:]} = {links[0][1][1:]}\nProbability")
 
 
 def test_inspect(write, capsys):
@@ -71,7 +72,7 @@ def test_a_benchmarks_links_are_split(files, tmp_path, capsys):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("align left.tsv seeds.tsv --out run", "seeds.tsv, line 1: expected 3 columns"),
+        ("align left.tsv seeds.tsv --out run", "seeds.tsv, line 1: two columns without a header"),
         ("align left.tsv right.tsv --no-names --out run", "nothing to start from"),
         ("align left.tsv right.tsv --out .", "never overwritten"),
         ("align left.tsv right.tsv --out left.tsv/run", "cannot be written"),

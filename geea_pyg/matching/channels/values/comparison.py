@@ -11,7 +11,13 @@ from geea_pyg.data import Candidates, pair_key, split_key
 from geea_pyg.data.readings import Kind
 from geea_pyg.matching.channels.values.fields import Field
 from geea_pyg.matching.channels.values.vocabulary import Values, as_tensor
-from geea_pyg.matching.channels.values.words import compare_words, conflicting_codes, learn_synonyms, edit_distances, word_rarities
+from geea_pyg.matching.channels.values.words import (
+    compare_words,
+    conflicting_codes,
+    learn_synonyms,
+    edit_distances,
+    word_rarities,
+)
 from geea_pyg.ops import expand_ranges, find, pointers, random_order, segment_rank
 from geea_pyg.ops.sparse import row_dots
 from geea_pyg.run import Level
@@ -182,8 +188,13 @@ class Comparer:
 
     @cached_property
     def _synonyms(self) -> pl.DataFrame:
-        owners = [2 * cells.entity[rows] + side for side, (cells, rows) in enumerate(zip(self._values.sides, self._rows, strict=True))]
-        return learn_synonyms(pl.Series(torch.cat(owners).numpy()), self._values.plain.gather(torch.cat(self._held).numpy()))
+        owners = [
+            2 * cells.entity[rows] + side
+            for side, (cells, rows) in enumerate(zip(self._values.sides, self._rows, strict=True))
+        ]
+        return learn_synonyms(
+            pl.Series(torch.cat(owners).numpy()), self._values.plain.gather(torch.cat(self._held).numpy())
+        )
 
     @cached_property
     def _codes(self) -> Tensor:

@@ -36,7 +36,9 @@ def learn_synonyms(owners: pl.Series, texts: pl.Series) -> pl.DataFrame:
     names = pl.DataFrame({"owner": owners, "text": texts}).filter(pl.col("owner").is_duplicated())
     names = names.select("owner", words=words).filter(pl.col("words").list.len().is_between(2, 8))
     own, other = pl.col("words").list, pl.col("words_right").list
-    both = names.join(names, on="owner").select("owner", word=own.set_difference("words_right"), word_right=other.set_difference("words"))
+    both = names.join(names, on="owner").select(
+        "owner", word=own.set_difference("words_right"), word_right=other.set_difference("words")
+    )
     both = both.filter(pl.all_horizontal(pl.col("word", "word_right").list.len() == 1)).explode("word", "word_right")
     both = both.filter(~pl.any_horizontal(pl.col("word", "word_right").str.contains(_NUMBERING))).unique()
     return both.group_by("word", "word_right").len().filter(pl.col("len") > 1).drop("len")
@@ -46,8 +48,13 @@ def conflicting_codes(left: pl.Series, right: pl.Series) -> np.ndarray:
     """Which pairs of texts hold two codes that nearly agree, as the models of one series do, and none that agrees."""
     code, other = pl.col("code"), pl.col("code_right")
     sides = [
-        texts.str.replace_all("-", "", literal=True).str.extract_all(_CODE).alias("code").to_frame().with_row_index("pair")
-        .explode("code").filter((code.str.len_bytes() >= 4) & ~code.str.contains(_MEASURE))
+        texts.str.replace_all("-", "", literal=True)
+        .str.extract_all(_CODE)
+        .alias("code")
+        .to_frame()
+        .with_row_index("pair")
+        .explode("code")
+        .filter((code.str.len_bytes() >= 4) & ~code.str.contains(_MEASURE))
         for texts in (left, right)
     ]
     both = sides[0].join(sides[1], on="pair")
@@ -79,7 +86,13 @@ def compare_words(left: pl.Series, right: pl.Series, rarities: pl.DataFrame, syn
     is_run = (word.str.len_bytes() >= 4) & ~word.str.contains(r"^\d+$")
     is_run &= pl.col("other").str.contains(word, literal=True)
     is_legal_form = (word == pl.col("last")) & word.is_in(_legal_forms()) & (pl.len().over("pair", "is_left") == 1)
-    explained = pl.concat([rest.filter(is_run | is_legal_form | word.is_in(_FILLERS))["row"], _variants(rest, synonyms), _as_a_whole(rest)])
+    explained = pl.concat(
+        [
+            rest.filter(is_run | is_legal_form | word.is_in(_FILLERS))["row"],
+            _variants(rest, synonyms),
+            _as_a_whole(rest),
+        ]
+    )
     rows = rows.with_columns(is_extra=~pl.col("is_shared") & ~pl.col("row").is_in(explained.implode()))
     rows = rows.join(rarities, on="word", how="left", maintain_order="left")
     return rows.select("pair", "is_left", "word", pl.col("rarity").fill_null(1), "is_number", "is_shared", "is_extra")
