@@ -21,13 +21,26 @@ _FORMS = "use {id: name}, [[id, [words]], ...], {id: vector} or a list of vector
 
 
 def attach_vectors(graphs: Sequence[HeteroData], name: str, paths: Sequence[Path], notes: list[str]) -> None:
-    """Set the dense feature ``name``, and its mask."""
+    """Set the dense feature ``name``, and its mask.
+
+    Args:
+        graphs: The two graphs, which are changed.
+        name: The feature's name.
+        paths: One file for both graphs, or one for each.
+        notes: Gets what was found.
+    """
     for graph, entries, keys, path in _by_side(graphs, name, paths, read_vectors, notes):
         graph[ENTITY][name], graph[ENTITY][f"{name}_mask"] = map(torch.from_numpy, stack_vectors(entries, keys, path))
 
 
 def attach_names(graphs: Sequence[HeteroData], paths: Sequence[Path], notes: list[str]) -> None:
-    """Set the graphs' ``labels`` from text, or their ``names`` from vectors."""
+    """Set the graphs' ``labels`` from text, or their ``names`` from vectors.
+
+    Args:
+        graphs: The two graphs, which are changed.
+        paths: One file for both graphs, or one for each.
+        notes: Gets what was found.
+    """
     for graph, entries, keys, path in _by_side(graphs, "names", paths, _read_names, notes):
         texts = [entries.get(key, "") for key in keys]
         if all(isinstance(text, str) for text in texts):

@@ -14,6 +14,10 @@ class SentenceEmbedder:
 
     Only safetensors weights are loaded, and no code that comes with the model is run.
 
+    Args:
+        model: A hub name or a folder; by default a small multilingual model.
+        device: The torch device to embed on.
+
     Example::
 
         pair = load_pair("left.tsv", "right.tsv", links="seeds.tsv", embedder=SentenceEmbedder())

@@ -134,6 +134,7 @@ def names_a_value(name: str) -> bool:
     return is_column_name(name) or is_public_key(name) or name.isdecimal() or bool(_NO_KEYS & set(words(name)))
 
 
+@lru_cache(4096)
 def subject_of(name: str) -> tuple[str, ...]:
     """What a key or table is about, without plural endings, so that ``category_id`` and ``Categories`` agree.
 

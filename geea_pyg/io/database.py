@@ -57,8 +57,9 @@ def add_tables(facts: Facts, shapes: Sequence[Shape]) -> None:
         _Entities(own, shape.table.name if repeated[shape.table.name] == 1 else shape.table.place, shape.space, own.ids)
         for own, shape in zip(keyed, records, strict=True)
     ]
-    for table in tables if len(tables) > 1 or any(own.table.references for own in keyed) else ():
-        table.foreign_keys = find_foreign_keys(table.keyed, keyed, reading)
+    if len(tables) > 1 or any(own.table.references for own in keyed):
+        for table, foreign_keys in zip(tables, find_foreign_keys(keyed, reading), strict=True):
+            table.foreign_keys = foreign_keys
     for table in tables if reading.table != "records" else ():
         _check_not_edges(table)
     is_target = {key.table for table in tables for key in table.foreign_keys}

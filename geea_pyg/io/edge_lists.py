@@ -62,6 +62,9 @@ def add_edges(facts: Facts, edges: Edges, resolve: Resolver = as_written) -> Non
     if table.names is None:
         needed = [role for role, at in roles.items() if at is not None]
         table = table.within(len(needed), lambda found: table.expected(needed, found), reading)
+    else:
+        width = len(table.names)
+        table = table.within(width, lambda found: f"{found} columns, where the other rows have {width}", reading)
     # Under a header that makes the relation one of several properties, an edge may lack it.
     is_optional = table.names is not None and (edges.head, edges.relation) != (edges.tail - 2, edges.tail - 1)
     required = {role: at for role, at in roles.items() if at is not None and not (is_optional and role == "relation")}

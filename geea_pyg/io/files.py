@@ -23,7 +23,7 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1250", "cp1251", "cp9
 _CONTROLS = bytes(range(32)).translate(None, b"\t\r\n")
 _UNPACKERS: dict[str, Callable[[Any], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 # zipfile raises RuntimeError for a password, and NotImplementedError, which is one, for an unknown compression.
-ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError)
+ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError)
 
 # On disk, or inside a zip file.
 File = Path | zipfile.Path
@@ -116,7 +116,7 @@ def open_zip(data: bytes, path: File) -> zipfile.ZipFile:
     """
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
-    except (*ZIP_DAMAGE, ValueError) as error:
+    except ZIP_DAMAGE as error:
         message = f"damaged, protected by a password, or not really {format_of(path)} ({error}); save or copy it again"
         raise InputError(message, path) from error
     archive.filename = str(path)

@@ -1,6 +1,6 @@
 """Which columns point to the rows of a table: as declared, or by their name and their values."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import polars as pl
@@ -49,18 +49,30 @@ def named_after(name: str, own: Table, tables: Sequence[Table]) -> list[int]:
     return [at for ending in endings for at, topic in enumerate(topics) if topic == ending]
 
 
-def find_foreign_keys(own: Keyed, tables: Sequence[Keyed], reading: Reading) -> list[ForeignKey]:
-    """A table's foreign keys, in the order of their columns.
+def find_foreign_keys(tables: Sequence[Keyed], reading: Reading) -> list[list[ForeignKey]]:
+    """Each table's foreign keys, in the order of their columns.
 
     Args:
-        own: The table.
-        tables: All tables of records, with this one.
+        tables: All tables of records of one graph.
         reading: The options and notes.
     """
+    seen = pl.Series([cell for own in tables for row in own.table.sample[:20] for cell in row], dtype=pl.String)
+    keys = pl.concat(
+        own.ids.to_frame("id").with_columns(table=at).head(len(own.ids) * bool(own.key))
+        for at, own in enumerate(tables)
+    )
+    # For the first cells of every column, the tables that have them as keys.
+    homes = dict(keys.filter(pl.col("id").is_in(seen.implode())).group_by("id").agg("table").iter_rows())
+    return [_foreign_keys(own, tables, homes, reading) for own in tables]
+
+
+def _foreign_keys(
+    own: Keyed, tables: Sequence[Keyed], homes: Mapping[str, list[int]], reading: Reading
+) -> list[ForeignKey]:
     found = list(_declared(own, tables))
     for at in range(len(own.names)):
-        if own.key != (at,) and not any(at in key.columns for key in found) and not own.table.holds_lists(at):
-            found += _guessed(own, at, tables)
+        if own.key != (at,) and not any(at in key.columns for key in found):
+            found += [key for key in _guessed(own, at, tables, homes) if not own.table.holds_lists(at)]
     for key in found:
         if loose := key.values.count() - key.rows.count():
             target = tables[key.table].table.name
@@ -92,10 +104,12 @@ def _declared(own: Keyed, tables: Sequence[Keyed]) -> Iterator[ForeignKey]:
                     yield _link(own, key, at, joined(other.table, targets))
 
 
-def _guessed(own: Keyed, at: int, tables: Sequence[Keyed]) -> list[ForeignKey]:
+def _guessed(own: Keyed, at: int, tables: Sequence[Keyed], homes: Mapping[str, list[int]]) -> list[ForeignKey]:
     name, sample = own.names[at], [row[at] for row in own.table.sample if row[at]]
     named = named_after(name, own.table, [other.table for other in tables])
-    for number, other in enumerate(tables):
+    for number, other in enumerate(
+        tables if columns.is_key_name(name) or _OWN_TABLE & set(columns.words(name)) else ()
+    ):
         has_this_key = [columns.words(other.names[key]) for key in other.key] == [columns.words(name)]
         is_own_kind = other is own and bool(_OWN_TABLE & set(columns.words(name)))
         named += [number] * (is_own_kind or (other is not own and has_this_key and bool(columns.subject_of(name))))
@@ -107,7 +121,7 @@ def _guessed(own: Keyed, at: int, tables: Sequence[Keyed]) -> list[ForeignKey]:
     # Numbers are among the keys of any table, so only other codes can do without a name.
     if not sample or any(cell.removesuffix(".0").isdecimal() for cell in sample):
         return []
-    homes = [n for n, other in enumerate(tables) if other.key and other.ids.is_in(sample[:20]).any()]
-    keys = [_link(own, (at,), number, tables[number].ids) for number in homes]
+    likely = sorted({number for cell in sample for number in homes.get(cell, ())})
+    keys = [_link(own, (at,), number, tables[number].ids) for number in likely]
     keys = [key for key in keys if key.rows.count() >= _IF_UNNAMED * key.values.count()]
     return keys if len(keys) == 1 else []

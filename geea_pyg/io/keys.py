@@ -14,6 +14,8 @@ from geea_pyg.io.table import Table
 # Ids that mean the same thing in whichever table they stand.
 GLOBAL_ID = r"^(<?[A-Za-z][\w+.-]*://|urn:|[0-9a-fA-F]{8}(-?[0-9a-fA-F]{4}){3}-?[0-9a-fA-F]{12}$)"
 _CODE = re.compile(r"([^\W\d]{1,12}[-_:/.]?)\d+")
+# In fewer rows, a value may count up by chance.
+_COUNTED = 10
 
 
 class Keyed(NamedTuple):
@@ -59,12 +61,13 @@ def counts_rows(table: Table, at: int) -> bool:
     name = (table.names or ())[at]
     if not all(row[at].isdecimal() for row in table.sample):
         return False
-    numbers = table.column(at).cast(pl.Int64, strict=False)
-    if columns.is_index(name):
-        return not numbers.has_nulls() and numbers.is_unique().all()
-    if columns.names_a_value(name) and not columns.is_key_name(name):
+    if columns.is_index(name):  # It may be left from before the rows were filtered or sorted.
+        return (column := table.column(at)).str.contains(r"^\d+$").sum() == column.n_unique() == len(column)
+    start = [int(row[at][:18]) for row in table.sample[:_COUNTED]]
+    is_value = columns.names_a_value(name) and not columns.is_key_name(name)
+    if is_value or start not in (list(range(_COUNTED)), list(range(1, _COUNTED + 1))):
         return False
-    return len(numbers) >= 10 and numbers[0] in (0, 1) and not numbers.has_nulls() and (numbers.diff()[1:] == 1).all()
+    return (table.column(at).cast(pl.Int64, strict=False).diff()[1:].eq_missing(1)).all()
 
 
 def are_counted(ids: pl.Series) -> bool:

@@ -181,7 +181,7 @@ def _footer(table: Table) -> str | None:
         return "as a total"
     # A firm may be called Total, and a record may have lost its text, so then the sum must be right.
     could_be = is_labelled or (is_sparse and 0 not in cells and len(table.lines) > 3)
-    return "as a total" if could_be and any(_is_sum(table.column(at)) for at in numbers) else None
+    return "as a total" if could_be and any(_is_sum(table.column(at)) for at in list(numbers)[:10]) else None
 
 
 def _is_sum(column: pl.Series) -> bool:

@@ -45,6 +45,8 @@ def read_workbook(path: File, reading: Reading, *, trim: bool = True) -> list[Ta
             table = Table(path, tidy(_cells(sheet.to_polars()), trim), form="workbook", part=name, unit="row")
             if len(table.cells):
                 (others if sheet.visible != "visible" or _holds_notes(table) else tables).append(table)
+    except InputError:
+        raise
     except (fastexcel.FastExcelError, *ZIP_DAMAGE) as error:
         cause = str(error).partition("\n")[0]
         raise InputError(f"not a workbook, or damaged ({cause}); save it again as .xlsx", path) from error

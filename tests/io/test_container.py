@@ -10,6 +10,7 @@ import torch
 from safetensors.numpy import save_file
 
 from geea_pyg import InputError
+from geea_pyg.data import build_graph, graph_identity
 from geea_pyg.io import open_container, write_container
 
 
@@ -41,6 +42,11 @@ def test_a_container_follows_the_umask(tmp_path):
     write_container(tmp_path / "a", {"x": np.ones(1)}, 1)
     (tmp_path / "b").touch()
     assert (tmp_path / "a").stat().st_mode == (tmp_path / "b").stat().st_mode
+
+
+def test_a_graph_without_edges_can_be_hashed():
+    first, second = (graph_identity(build_graph([], [(entity, "name", "Ida")])) for entity in "ab")
+    assert first["content"] != second["content"]
 
 
 def test_inspect_imports_no_torch(write):

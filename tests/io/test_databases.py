@@ -110,6 +110,15 @@ def test_rows_of_two_tables_are_one_entity_only_if_the_key_is_one(read, folder, 
     assert read(folder(files), **options).ids == ids
 
 
+def test_codes_lead_to_their_table_under_any_name_but_numbers_do_not(read, folder):
+    graph = read(
+        folder(
+            {"a.csv": "id,name,made in,stock\n1,Tea,UK,2\n2,Jam,NO,1\n", "b.csv": "code,title\nUK,Britain\nNO,Norway\n"}
+        )
+    )
+    assert graph.triples == {("1", "made in", "UK"), ("2", "made in", "NO")}
+
+
 def test_edges_must_say_which_table_they_mean(read, folder):
     files = {"people.csv": "id,name\n1,Ida\n", "films.csv": "id,title\n1,Tide\n2,Ebb\n"}
     with pytest.raises(InputError, match="line 2: '1' may be films/1 or people/1"):

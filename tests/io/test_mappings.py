@@ -172,3 +172,13 @@ def test_edoal_cells(write):
 def test_links_in_any_table(write, name, content):
     graphs = [build_graph([], entities=[entity]) for entity in "ab"]
     assert ids(load_pair(*graphs, write(name, content))) == {("a", "b")}
+
+
+def test_any_id_comes_back_from_a_review(tmp_path):
+    pairs = list(zip(AWKWARD, AWKWARD[::-1], strict=True))
+    write_table(
+        tmp_path / "review.tsv", ("answer", "left", "right"), [("yes", *pair) for pair in pairs], for_editing=True
+    )
+    graph = build_graph([], entities=AWKWARD)
+    answers = load_pair(graph, graph, review=tmp_path / "review.tsv").answers
+    assert set(map(tuple, graph["entity"].ids[answers.yes.T.numpy()])) == set(pairs)
