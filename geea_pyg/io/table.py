@@ -62,7 +62,7 @@ class Table:
         if self.width > MAX_COLUMNS:
             raise InputError(f"has more than {MAX_COLUMNS:,} columns; check the file's format", self.path)
 
-    @property
+    @cached_property
     def name(self) -> str:
         """What the table is called in ids and foreign keys."""
         return self.part or stem_of(self.path)
