@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import subprocess
 import sys
 
@@ -42,8 +43,9 @@ def test_align_evaluate_explain(files, capsys):
     capsys.readouterr()
     assert main(["evaluate", "run", "--gold", "gold.tsv", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["recall"] == correct / len(files)
-    assert main(["explain", "run", links[0][0]]) == 0
-    assert capsys.readouterr().out.startswith(f"{links[0][0][1:]} = {links[0][1][1:]}\nProbability")
+    for spelling in (links[0][0], links[0][0][1:]):  # With and without the apostrophe that links.tsv adds.
+        assert main(["explain", "run", spelling]) == 0
+        assert capsys.readouterr().out.startswith(f"{links[0][0][1:]} = {links[0][1][1:]}\nProbability")
 
 
 def test_inspect(write, capsys):
@@ -71,7 +73,7 @@ def test_a_benchmarks_links_are_split(files, tmp_path, capsys):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("align left.tsv seeds.tsv --out run", "seeds.tsv, line 1: expected 3 columns"),
+        ("align left.tsv seeds.tsv --out run", "seeds.tsv, line 1: two columns without a header"),
         ("align left.tsv right.tsv --no-names --out run", "nothing to start from"),
         ("align left.tsv right.tsv --out .", "never overwritten"),
         ("align left.tsv right.tsv --out left.tsv/run", "cannot be written"),
@@ -88,7 +90,9 @@ def test_bad_input_gives_one_message_and_writes_nothing(files, tmp_path, capsys,
 
 def test_demo(capsys):
     assert main(["demo", "--entities", "200"]) == 0
-    assert "Test: hits@1" in capsys.readouterr().out
+    shown = capsys.readouterr().out
+    assert float(re.search(r"Test: .* f1 ([\d.]+)", shown)[1]) > 0.9
+    assert re.search(r"\(accepted\)\nFor:\n  (?!nothing)", shown)
 
 
 def test_help_does_not_import_torch():
