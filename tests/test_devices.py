@@ -8,7 +8,7 @@ from torch.utils._pytree import tree_leaves, tree_map
 from torch_geometric import EdgeIndex
 
 from geea_pyg import GEEAHead
-from geea_pyg.data.link_loader import LinkLoader
+from geea_pyg.data import LinkLoader
 from geea_pyg.evaluation import embedding_metrics
 from geea_pyg.nn import FusedGATConv, PosteriorConfig
 from geea_pyg.training import PRESETS, train

@@ -10,8 +10,7 @@ from torch import Tensor
 from torch.nn import Module, ModuleDict
 from torch_geometric.nn.inits import reset
 
-from geea_pyg.data import ENTITY, KGPair, check_links
-from geea_pyg.data.typed import type_counts
+from geea_pyg.data import ENTITY, KGPair, check_links, type_counts
 from geea_pyg.nn.decoders import FeatureDecoder
 from geea_pyg.nn.embeddings import Embedding, select_modalities, split_sides, stack_types
 from geea_pyg.nn.flow_batch import FlowBatch, Sides, draw_flow_batches

@@ -86,7 +86,7 @@ def clustered_top_k(queries: Tensor, keys: Tensor, k: int, probes: int = 4) -> t
     index = torch.zeros_like(score, dtype=torch.long)
     for rows, slots in zip(members, visits, strict=True):
         found, place = top_k(queries.index_select(0, slots // probes), keys.index_select(0, rows), k, "dot")
-        score[slots, : found.size(1)], index[slots, : found.size(1)] = found, rows[place]
+        score[slots, : found.size(1)], index[slots, : found.size(1)] = found.to(score.dtype), rows[place]
     score, best = score.view(len(queries), probes * k).topk(k)
     return score, index.view(len(queries), probes * k).gather(1, best)
 

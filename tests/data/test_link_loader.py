@@ -1,8 +1,7 @@
 import networkx as nx
 import torch
 
-from geea_pyg.data import TRIPLES, directed_triples
-from geea_pyg.data.link_loader import LinkLoader
+from geea_pyg.data import TRIPLES, LinkLoader, directed_triples
 
 
 def test_each_link_comes_once_with_both_ends_and_true_triples(pair, device):

@@ -7,9 +7,7 @@ from torch.testing import assert_close
 from torch_geometric.data import Data, HeteroData
 
 from geea_pyg import InputError, KGPair
-from geea_pyg.data import ATTRIBUTES, TRIPLES, build_graph
-from geea_pyg.data.pyg import from_pyg, typed_links
-from geea_pyg.data.typed import type_rows
+from geea_pyg.data import ATTRIBUTES, TRIPLES, build_graph, from_pyg, type_rows, typed_links
 
 NO_LINKS = torch.zeros(2, 0, dtype=torch.long)
 

@@ -10,8 +10,7 @@ from torch_geometric.data import HeteroData
 from torch_geometric.nn import SAGEConv, to_hetero
 
 from geea_pyg import GEEAHead, demo_pair
-from geea_pyg.data import ATTRIBUTES, TRIPLES
-from geea_pyg.data.pyg import from_pyg
+from geea_pyg.data import ATTRIBUTES, TRIPLES, from_pyg
 from geea_pyg.evaluation import embedding_metrics
 from geea_pyg.nn import PosteriorConfig
 from geea_pyg.nn.decoders import LabelOutput

@@ -7,8 +7,7 @@ import torch.nn.functional as F
 from torch.testing import assert_close
 
 from geea_pyg import GEEAHead, KGPair, demo_pair
-from geea_pyg.data import Candidates, build_graph, dangling_split
-from geea_pyg.data.link_loader import LinkLoader
+from geea_pyg.data import Candidates, LinkLoader, build_graph, dangling_split
 from geea_pyg.evaluation import embedding_metrics
 from geea_pyg.nn import PosteriorConfig, PosteriorMatching, contrastive_loss
 from geea_pyg.nn.losses import blockwise_contrastive_loss

@@ -50,3 +50,10 @@ def test_clustered_search_finds_nearly_all_close_keys():
     score, index = clustered_top_k(queries, keys, 5)
     torch.testing.assert_close(score, (queries[:, None] * keys[index]).sum(2))
     assert (index == top_k(queries, keys, 5, "dot")[1]).float().mean() > 0.97
+
+
+def test_clustered_search_runs_under_autocast():
+    keys = torch.nn.functional.normalize(torch.randn(3000, 16))
+    with torch.autocast("cpu", torch.bfloat16):
+        _, index = clustered_top_k(keys[:200], keys, 2, probes=2)
+    assert index[:, 0].equal(torch.arange(200))

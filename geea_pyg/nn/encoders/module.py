@@ -8,8 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import Module
 
-from geea_pyg.data import ENTITY, KGPair, dense_features
-from geea_pyg.data.typed import type_counts
+from geea_pyg.data import ENTITY, KGPair, dense_features, type_counts
 from geea_pyg.errors import InputError
 from geea_pyg.nn.bags import count_relations, joint_triples
 from geea_pyg.nn.embeddings import split_sides

@@ -14,7 +14,7 @@ from geea_pyg.nn.flow_batch import Sides
 from geea_pyg.nn.posterior.config import PosteriorConfig
 from geea_pyg.nn.posterior.neighbours import Arcs, neighbour_proposals, neighbour_similarity
 from geea_pyg.nn.posterior.profiles import decoded
-from geea_pyg.ops import pair_similarity
+from geea_pyg.ops import has_fast_bfloat16, pair_similarity
 
 _CANDIDATES = 15
 # A CSLS score that is higher by this much makes a pair e times as likely.
@@ -51,7 +51,9 @@ def guess(
     beliefs = with_seeds(guesses)
     model = decoded(left, right, beliefs, shared=left.size(1) == right.size(1))
     # The search has no neighbour similarity, so there the model stands in for it.
-    found = close_candidates(*joined(model, beliefs, 1.0), pools, _CANDIDATES)
+    queries = joined(model, beliefs, 1.0)
+    with torch.autocast(left.device.type, torch.bfloat16, enabled=has_fast_bfloat16(left.device)):
+        found = close_candidates(*queries, pools, _CANDIDATES)  # Only the pairs are kept, so rounding does no harm.
     searched = pair_key(found.left, found.right)
     total = config.model_weight + config.neighbour_weight + (config.profile_weight if profiles else 0)
     for _ in range(config.rounds):
