@@ -80,7 +80,7 @@ def _in_head(preset: Preset) -> Preset:
     return replace(preset, head={"loss_weights": {"posterior": LOSS_WEIGHTS["posterior"] / preset.config.head_weight}})
 
 
-# The margin and TransE losses are a hundred times smaller than contrastive ones, and the head would drown them.
+# The margin and TransE losses are far smaller than contrastive ones, and the head would drown them.
 _BY_TRIPLES = TrainConfig(epochs=1000, learning_rate=0.01, validate_every=50, patience=3, head_weight=0.01)
 _RAGA = Preset(RAGA, TrainConfig(head_weight=0.01))
 

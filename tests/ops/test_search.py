@@ -53,7 +53,7 @@ def test_clustered_search_finds_nearly_all_close_keys():
 
 
 def test_clustered_search_runs_under_autocast():
-    keys = torch.nn.functional.normalize(torch.randn(3000, 16))
+    keys = F.normalize(torch.randn(3000, 16))
     with torch.autocast("cpu", torch.bfloat16):
         _, index = clustered_top_k(keys[:200], keys, 2, probes=2)
     assert index[:, 0].equal(torch.arange(200))

@@ -34,7 +34,7 @@ class RAGA(Encoder):
         relation_channels: the width of relation vectors; 0 gives the paper's "without RGAT".
         gcn_layers: 0 gives "without BNA".
         neighbour_attention: false, with the other two at 0, gives "Init-Emb": the features themselves.
-        refresh: the epochs between searches for negatives.
+        refresh: the epochs between searches for negatives; 10 as in the authors' code, where their paper says 5.
     """
 
     metric = "l1"
