@@ -2,7 +2,12 @@
 
 
 class InputError(ValueError):
-    """Bad input. The message gives the file and line where there are any, the cause and the remedy."""
+    """Bad input. The message gives the file and line where there are any, the cause and the remedy.
+
+    Args:
+        message: the cause and the remedy.
+        path, line: where it was found.
+    """
 
     def __init__(self, message: str, path: object = None, line: int | None = None) -> None:
         place = f"{path}, line {line}" if line else path

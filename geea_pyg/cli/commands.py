@@ -62,7 +62,7 @@ def align(
     no_names: Flag = False,
     no_attributes: Flag = False,
     min_precision: float = 0.95,
-    cardinality: Literal["one-to-one", "many-to-one", "one-to-many"] = "one-to-one",
+    cardinality: Literal["auto", "one-to-one", "many-to-one", "one-to-many", "many-to-many"] = "auto",
     seed: int = 0,
     device: str = "cpu",
     max_memory: float | None = None,
@@ -89,7 +89,7 @@ def align(
         no_names: Read nothing into names and ids.
         no_attributes: Do not use attributes, other than names.
         min_precision: Accept as many links as keep their expected precision at this.
-        cardinality: With many-to-one, several left entities may share a right one.
+        cardinality: With many-to-one, left entities may share a right one; auto does so if it finds duplicates.
         seed: The random seed.
         device: A torch device, such as cuda.
         max_memory: Refuse a run that is estimated to need more GB than this; by default, than the machine has.

@@ -66,7 +66,7 @@ class MatcherConfig:
     weight_prior_per_link: float = 0.001
     least_dangling: float = 0.03
     least_duplicates: float = 0.02
-    copies_per_clear_one: float = 2.0
+    copies_per_clear_one: float = 3.0
     conflict_floor: float = 1e-4
     conflicts_when_dirty: float = 0.03
     conflict_slack: float = 2.5

@@ -20,6 +20,7 @@ from geea_pyg.ops import segment_rank, segment_sum
 
 _MIN_SEEDS_TO_REFUSE = 4
 _SURE_LOG_ODDS = 2.0
+_MUCH_FEWER = 0.5
 Tick = Callable[[], object]
 
 
@@ -103,6 +104,10 @@ def _teach_itself(rounds: Rounds, roles: SeedRoles, tick: Tick) -> Fitted:
         rates[side] = further_partners(scored, side, round.kinds[side], similarity, config)
         known = rounds.described[1 - side][scored.links[1 - side]]
         has_copies[1 - side] = bool(rates[side] and further_partners(scored[known], side, round.kinds[side], similarity[known], config))
+    # Copies in one source make a few ties in the other.
+    for side in (0, 1):
+        if rates[side] and rates[side][None] < _MUCH_FEWER * rates[1 - side].get(None, 0):
+            rates[side], has_copies[1 - side] = {}, False
     for side in (0, 1):
         ends = torch.cat([task.confirmed, roles.fixed], dim=1)[side]
         is_told = task.constraint == "many-to-many" or (task.constraint == "auto" and len(ends.unique()) < len(ends))

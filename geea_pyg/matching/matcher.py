@@ -155,7 +155,8 @@ class Matcher:
                 found = self.calibration(found, rounds.degrees)
             if not self.validation.has_signal:
                 found = found.with_score(found.score / max(task.sizes))
-            return conclude(task, rounds, found, self.cardinality(task))
+            may_repeat = any(self.chains[0].scorer.further_partners)
+            return conclude(task, rounds, found, self.cardinality(task), may_repeat)
 
     def cardinality(self, task: Task) -> Cardinality:
         """The task's constraint, with ``auto`` settled by the duplicates that were found or confirmed.

@@ -16,7 +16,7 @@ from geea_pyg.matching.twins import count_twins
 from geea_pyg.matching.view import views_of
 from geea_pyg.ops import segment_sum
 
-_LIKELY, _MOST_SEEDS = 0.02, 20_000
+_LIKELY, _MOST_SEEDS, _SHARING_STEPS = 0.02, 20_000, 10
 
 
 @dataclass(frozen=True)
@@ -40,15 +40,27 @@ class Prediction:
     conflicting: Candidates
 
 
-def conclude(task: Task, rounds: Rounds, found: Candidates, cardinality: str) -> Prediction:
-    """``found`` has the calibrated probabilities, also of the pairs whose truth is given."""
+def conclude(task: Task, rounds: Rounds, found: Candidates, cardinality: str, may_repeat: bool) -> Prediction:
+    """``found`` has the calibrated probabilities, also of the pairs whose truth is given.
+
+    With ``may_repeat``, the rounds have let entities keep several partners.
+    """
     constraint, config = constraint_named(cardinality), rounds.config
     pools = [(task if side in constraint.choosers else rounds.task).pools[side] for side in (0, 1)]
     in_pool = [pool.bincount(minlength=size) > 0 for pool, size in zip(pools, task.sizes, strict=True)]
     is_seed = found.among(task.same)
     seeds, found = found[is_seed], found[in_pool[0][found.left] & in_pool[1][found.right] & ~is_seed]
     answer = found.among(task.confirmed).long() - found.among(task.different).long()
-    p = found.score.masked_scatter(answer == 0, constraint.normalise(found[answer == 0]).score)
+    # Only entities that say enough are known to be copies. Others compete, and twins among them are not told apart.
+    is_copy = [
+        (described | (task.constraint != "auto" and described.any())) & (1 - side not in constraint.choosers)
+        for side, described in enumerate(rounds.described)
+    ]
+    open_ = found[answer == 0]
+    for side in (0, 1):
+        shared = _shared_out(open_, side, rounds.kinds[side] if may_repeat else None)
+        open_ = open_.with_score(open_.score.where(is_copy[side][open_.links[side]], shared))
+    p = found.score.masked_scatter(answer == 0, open_.score)
 
     rows = ((p > _LIKELY) | (answer != 0)).nonzero()[:, 0]
     known = Candidates.of(task.same).shuffled()[:_MOST_SEEDS]
@@ -65,12 +77,7 @@ def conclude(task: Task, rounds: Rounds, found: Candidates, cardinality: str) ->
     p = learn_from_answers(p, (p * share)[plain], answer[plain] > 0) * share
 
     for side in (0, 1):
-        twins, other = _twins(task, rounds, side, in_pool[side]), found.links[1 - side]
-        if 1 - side not in constraint.choosers:
-            # Only entities that say enough are known to be copies. Others still compete, and twins are not told apart.
-            is_copy = rounds.described[side] | (task.constraint != "auto" and rounds.described[side].any())
-            claimed = segment_sum(p * (answer >= 0), other, task.sizes[1 - side])[other].clamp(min=1)
-            p, twins = p.where(is_copy[found.links[side]], p / claimed), twins.where(~is_copy, 1)
+        twins = _twins(task, rounds, side, in_pool[side]).masked_fill(is_copy[side], 1)
         p = p.minimum(1 / twins[found.links[side]].double())
     unaided = seeds + found.with_score(p)[answer != 0]
     free = constraint.free(task.confirmed, task.sizes)
@@ -81,6 +88,22 @@ def conclude(task: Task, rounds: Rounds, found: Candidates, cardinality: str) ->
     is_identical = have_one_iri(task.graphs, best.links)
     links = constraint.select(best[~is_identical], config.min_precision, config.least_probability)
     return Prediction(links, best[is_identical], found, unaided, patterns.found, conflicting[conflicting.score >= 0])
+
+
+def _shared_out(found: Candidates, side: int, kinds: Tensor | None) -> Tensor:
+    """Each partner's probability, shared among the claimants of one side by how often their kinds have a partner."""
+    other, size, p = found.links[1 - side], found.sizes[1 - side], found.score
+    total = segment_sum(p, other, size)[other]
+    shared = p / total.clamp(min=1)
+    if kinds is None:
+        return shared
+    _, kind, count = kinds.unique(return_inverse=True, return_counts=True)
+    kind = kind[found.links[side]]
+    for _ in range(_SHARING_STEPS):
+        linked = ((segment_sum(shared, kind, len(count)) + 1) / (count + 2)).clamp(max=0.9)
+        claim = p * (linked / (1 - linked))[kind]
+        shared = (claim / segment_sum(claim, other, size)[other]).minimum(p).where(total > 1, p)
+    return shared
 
 
 def _twins(task: Task, rounds: Rounds, side: int, in_pool: Tensor) -> Tensor:

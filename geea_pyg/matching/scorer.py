@@ -1,7 +1,7 @@
 """What turns evidence into log-odds, and the scorer that learns it from held-out seeds."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -13,6 +13,7 @@ from geea_pyg.errors import InputError
 from geea_pyg.matching.balance import Balance
 from geea_pyg.matching.calibration import estimate_dangling, sureness
 from geea_pyg.matching.config import MatcherConfig
+from geea_pyg.matching.duplicates import ByKind
 from geea_pyg.matching.evidence import Evidence
 from geea_pyg.matching.rounds import Round
 from geea_pyg.ops import LinearPlusMLP, find, segment_logsumexp
@@ -27,9 +28,11 @@ class Scorer(ABC):
     Attributes:
         names: the features that it was fitted on.
         keeps_rivals: whether it needs the losing candidates of settled entities too.
+        further_partners: per side, how often it lets an entity have another partner beside one.
     """
 
     keeps_rivals = False
+    further_partners: Sequence[ByKind] = {}, {}
 
     def __init__(self, config: MatcherConfig) -> None:
         self.config = config

@@ -31,7 +31,7 @@ def align(
     names: bool = True,
     attributes: bool = True,
     min_precision: float = 0.95,
-    cardinality: Cardinality = "one-to-one",
+    cardinality: Cardinality = "auto",
     split: Split | None = None,
     protocol: Protocol = "all",
     seed: int = 0,
@@ -54,7 +54,8 @@ def align(
         checkpoint: a file in which training is saved as it goes, and from which it resumes.
         names, attributes: whether to use entity names, and the other attributes with their values.
         min_precision: accept as many links as keep their expected precision at this.
-        cardinality: ``one-to-one``; ``many-to-one`` if left entities may share a partner; or ``one-to-many``.
+        cardinality: ``one-to-one``, ``many-to-one`` (left entities may share a partner), ``one-to-many`` or
+            ``many-to-many``. ``auto`` is one-to-one, unless it finds that a source holds duplicates.
         split: seeds and test links to use instead of the pair's links.
         protocol: ``all`` links every entity that is no seed; ``test`` only those of test links.
         seed: fixes every random choice. The caller's random state is left as it was.

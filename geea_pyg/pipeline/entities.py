@@ -54,7 +54,12 @@ class NewEntity(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Synthesis(Sequence[NewEntity]):
-    """A sequence of new entities, with the graphs that they refer to."""
+    """A sequence of new entities, with the graphs that they refer to.
+
+    Attributes:
+        entities: the new entities.
+        pair: the graphs.
+    """
 
     entities: list[NewEntity]
     pair: KGPair
@@ -71,7 +76,11 @@ class Synthesis(Sequence[NewEntity]):
         return f"{len(self)} new entities ({counts}) with {likely} triples that are more likely than not"
 
     def describe(self, count: int = 3) -> str:
-        """The first entities in readable labels."""
+        """The first entities in readable labels.
+
+        Args:
+            count: how many entities to show.
+        """
         labels = {
             side: dict(zip(g[ENTITY].ids, entity_labels(g), strict=True))
             for side, g in zip(SIDES, self.pair.graphs, strict=True)
@@ -88,7 +97,11 @@ class Synthesis(Sequence[NewEntity]):
         return "\n".join(lines)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write TSV and N-Triples into a new or empty folder, whole or not at all."""
+        """Write TSV and N-Triples into a new or empty folder, whole or not at all.
+
+        Args:
+            folder: where to write.
+        """
         with new_folder(Path(folder)) as staging:
             rows = ((e.id, e.graph, e.source, e.image) for e in self)
             write_table(staging / "entities.tsv", ("id", "graph", "source", "image"), rows)

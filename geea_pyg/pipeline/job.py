@@ -21,7 +21,7 @@ from geea_pyg.pipeline import record as describe
 from geea_pyg.pipeline.memory import check_memory, estimate_memory
 from geea_pyg.pipeline.result import Alignment
 from geea_pyg.pipeline.state import pack_inputs, pack_prediction
-from geea_pyg.run import Record, Settings
+from geea_pyg.run import SIDES, Record, Settings
 from geea_pyg.run.record import Data, Inputs, Seeds, Training
 from geea_pyg.training import get_preset, train
 
@@ -97,10 +97,13 @@ class Job:
             messages.append(
                 f"{len(prediction.identical)} more links join an IRI to itself; they are only in clusters.tsv."
             )
+        if (cardinality := matcher.cardinality(task)) != "one-to-one" and task.constraint == "auto":
+            sides = " and the ".join(side for side, word in zip(SIDES, cardinality.split("-to-"), strict=True) if word == "many")
+            messages.append(f"Found duplicates in the {sides} source, so links are {cardinality}: each copy is linked.")
         used, validation, counts = matcher.channels.values(), matcher.validation, self.pair.counts()
         has_keys = any(graph[ATTRIBUTE].num_nodes for graph in task.graphs)
         record = Record(
-            settings=self.settings,
+            settings={**self.settings, "cardinality": cardinality},
             versions=describe.versions(),
             data=Data(left=counts["left"], right=counts["right"], links=counts["links"], notes=self._notes),
             inputs=Inputs(

@@ -117,7 +117,7 @@ def equal_names(task: Task, links: Candidates) -> Baseline | None:
 def describe_curves(matcher: Matcher, task: Task, prediction: Prediction, split: Split) -> dict[str, dict[str, Any]]:
     """Precision against coverage, and reliability on the test links or else on the calibration seeds."""
     found = prediction.candidates[prediction.candidates.score > _WORTH_PLOTTING]
-    best = constraint_named(task.constraint).assign(found, 0)
+    best = constraint_named(matcher.cardinality(task)).assign(found, 0)
     curves: dict[str, dict[str, Any]] = {"precision": precision_curves(best, split.test, split.dangling)}
     if split.test.size(1):
         curves["reliability"] = {"on": "test links", **reliability(found, split.test, split.dangling)._asdict()}

@@ -61,6 +61,9 @@ class Alignment:
         similarities: per channel, the similarity of each of ``scored``.
         run: settings, versions, timings, estimates, metrics and messages, as in ``run.json``.
         data: the same result as a :class:`Run`, with its tables as data frames.
+
+    Args:
+        state: the entries of ``state.safetensors``.
     """
 
     def __init__(self, pair: KGPair, task: Task, matcher: Matcher, run: Record, state: State) -> None:
@@ -181,7 +184,7 @@ class Alignment:
         record, stored = read_record(folder), StoredState(folder, "torch")
         state = stored.read_all()
         try:
-            pair, cardinality = unpack_pair(state), record["settings"]["cardinality"]
+            pair, cardinality = unpack_pair(state), state.get("constraint", "one-to-one")
             pools = state["pool/left"], state["pool/right"]
             task = Task(*pair.graphs, pair.links, pair.answers.no, pair.answers.yes, pools, cardinality)
             matcher = (

@@ -12,7 +12,7 @@ class Settings(TypedDict):
         names: whether names were used.
         attributes: whether the other attributes were.
         min_precision: the requested precision.
-        cardinality: how many partners an entity may have.
+        cardinality: how many partners an entity may have, with ``auto`` settled.
         protocol: which entities were candidates.
         seed: the random seed.
         device: where it ran.
@@ -23,7 +23,7 @@ class Settings(TypedDict):
     names: bool
     attributes: bool
     min_precision: float
-    cardinality: Literal["one-to-one", "many-to-one", "one-to-many"]
+    cardinality: Literal["auto", "one-to-one", "many-to-one", "one-to-many", "many-to-many"]
     protocol: Literal["all", "test"]
     seed: int
     device: str

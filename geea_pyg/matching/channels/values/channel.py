@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import asdict
 from functools import cached_property
+from zlib import crc32
 from typing import Any
 
 import polars as pl
@@ -17,18 +18,19 @@ from geea_pyg.matching.channels.trust import CANDIDATES, judge
 from geea_pyg.matching.channels.values import products
 from geea_pyg.matching.channels.values.cells import collect_cells, key_labels
 from geea_pyg.matching.channels.values.comparison import Comparer
-from geea_pyg.matching.channels.values.fields import Field, learn_fields
+from geea_pyg.matching.channels.values.fields import Field, class_key, learn_fields
 from geea_pyg.matching.channels.values.keys import KeyPairs, learn_key_pairs
 from geea_pyg.matching.channels.values.reasons import value_reasons
 from geea_pyg.matching.channels.values.verdicts import field_differences, field_features
 from geea_pyg.matching.channels.values.vocabulary import Values, as_tensor
 from geea_pyg.matching.executor import share
 from geea_pyg.matching.view import has_structure, views_of
-from geea_pyg.ops import random_order, segment_max, segment_rank
+from geea_pyg.ops import random_order, segment_max, segment_rank, segment_sum
 from geea_pyg.ops.sparse import inverted_top_k
-from geea_pyg.run import AttributeCorrespondence, Reasons
+from geea_pyg.run import SIDES, AttributeCorrespondence, Reasons
 
 _SAMPLE, _MOST_QUERIES, _ENOUGH_TO_LEARN = 2000, 4000, 10
+_CROWD = range(2, 6)
 _DISTINCTIVE, _MARGIN = 0.3, 1.4
 _CORRESPONDING, _WORDS_OF_A_NAME = 0.05, 4
 
@@ -52,6 +54,7 @@ class ValueChannel(Channel):
         self.name, self.names, self.attributes, self.trust = name, names, attributes, 1.0
         self.fields: list[Field] = []
         self.key_pairs: list[list[Any]] = []
+        self.class_keys: list[str | None] = [None, None]
         self._bound: BoundValues | None = None
 
     def fit(self, task: Task, links: KnownLinks) -> None:
@@ -71,6 +74,7 @@ class ValueChannel(Channel):
         left, right = (cells.keys for cells in values.sides)
         self.key_pairs = [[left[a], right[b], *rest] for a, b, *rest in zip(*(x.tolist() for x in keys), strict=True)]
         self.fields = learn_fields(values, keys, sample)
+        self.class_keys = [class_key(values, side, self.fields) for side in (0, 1)]
         bound = self._bound = BoundValues(task, self, values)
         held = links.held_out[:, bound.records["words"].both_present(*links.held_out.cpu()).to(task.same.device)]
         self.trust, self.is_useful = judge(bound.candidates, held, len(task.pools[1]), doubt=0)
@@ -90,12 +94,12 @@ class ValueChannel(Channel):
         return sorted(rows.values(), key=lambda row: -row.links * row.alike)
 
     def state_dict(self) -> dict[str, Any]:
-        plain = {name: getattr(self, name) for name in ("names", "attributes", "trust", "key_pairs")}
+        plain = {name: getattr(self, name) for name in ("names", "attributes", "trust", "key_pairs", "class_keys")}
         return plain | {"fields": [asdict(field) for field in self.fields]}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         self.names, self.attributes, self.trust = state["names"], state["attributes"], state["trust"]
-        self.key_pairs, self._bound = state["key_pairs"], None
+        self.key_pairs, self.class_keys, self._bound = state["key_pairs"], state["class_keys"], None
         self.fields = [
             Field(**field | {"keys": tuple(field["keys"]), "codes": tuple(map(tuple, field["codes"]))})
             for field in state["fields"]
@@ -140,6 +144,16 @@ class BoundValues(BoundChannel):
     def _around(self) -> products.Product:
         return products.surroundings(self.records["words"], views_of(self.task))
 
+    @cached_property
+    def _crowds(self) -> list[Tensor]:
+        """Per entity, how alike its further candidates are. A likeness says more where nothing else comes near."""
+        found, crowds = self.candidates.to("cpu"), []
+        for entity, size in zip(found.links, self.task.sizes, strict=True):
+            place = segment_rank(found.score, entity)
+            further = (place >= _CROWD.start) & (place < _CROWD.stop)
+            crowds.append(segment_sum(found.score * further, entity, size) / len(_CROWD))
+        return crowds
+
     def propose(self, open_left: Tensor, open_right: Tensor) -> Tensor:
         return between(self.candidates, open_left, open_right)
 
@@ -151,9 +165,16 @@ class BoundValues(BoundChannel):
         return found[torch.isin(found.left, self.task.pools[0])]
 
     def kinds(self, side: int) -> Tensor:
-        """Which of the fields an entity has."""
+        """Which of the fields an entity has, and its value under the commonest key that names a few classes."""
+        cells, plain = self._values.sides[side], self._values.plain
         has = (comparer.holders(side).long() << at for at, comparer in enumerate(self._comparers))
-        return sum(has, self._values.x.new_zeros(self.task.sizes[side], dtype=torch.long)).to(self._device)
+        kinds = sum(has, cells.entity.new_zeros(cells.size))
+        if (key := self._channel.class_keys[side]) in cells.keys:
+            own = cells.key == cells.keys.index(key)
+            classes, which = cells.value[own].unique(return_inverse=True)
+            codes = kinds.new_tensor([crc32(text.encode()) for text in plain.gather(classes.numpy())])
+            kinds += segment_max(codes[which], cells.entity[own], cells.size) << len(self._comparers)
+        return kinds.to(self._device)
 
     def describes(self, side: int) -> Tensor:
         """Two fields, the only one that there is, or more words than a name has."""
@@ -178,6 +199,8 @@ class BoundValues(BoundChannel):
             "present": self.records["words"].both_present(*ends).float(),
             "around": 3 * self._around(*ends),
         }
+        for name, crowd, entity in zip(SIDES, self._crowds, ends, strict=True):
+            columns[f"above {name} crowd"] = 6 * (similarity - crowd[entity]).relu()
         prior = 14 * similarity + columns["around"]
         for level in (level for level in ("exact", "rough") if level in self._equalities):
             equal, met, expected = (self._equalities[level + part](*ends) for part in ("", " met", " expected"))
@@ -197,7 +220,7 @@ class BoundValues(BoundChannel):
     def differences(self, pairs: Candidates) -> list[Difference]:
         found, pairs = [], pairs.to("cpu")
         for comparer, (left, right) in zip(self._comparers, self._labels, strict=True):
-            if comparer.field.is_main and comparer.field.form != "prose" and not comparer.field.repeats:
+            if comparer.field.is_main and not comparer.field.repeats:
                 label = left if left == right else f"{left} / {right}"
                 found += field_differences(comparer.field, label, comparer(pairs), len(pairs))
         return [x._replace(comparable=x.comparable.to(self._device), differs=x.differs.to(self._device)) for x in found]

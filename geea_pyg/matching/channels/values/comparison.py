@@ -138,6 +138,10 @@ class Comparer:
             is_slip = pl.Series(edit_distances(left, right) <= 1) & (left.str.len_chars() >= 4)
             if form == "date":
                 is_slip |= left.str.head(4) + left.str.tail(2) + left.str.slice(4, 2) == right
+            else:
+                # ZIP and ZIP+4, or an opus and its part.
+                extends = (left.str.starts_with(right) | right.str.starts_with(left)) & ~is_slip
+                level[rows[as_tensor(extends)]] = Level.EXTENDS
             level[rows[as_tensor(is_slip)]] = Level.SLIP
         return (
             level,

@@ -20,6 +20,7 @@ Form = Literal["text", "prose", "code", "category", "number", "date", "point"]
 
 MOST_FIELDS = 16
 _MOST_CATEGORIES, _MOST_KEYS_TO_TRY, _LEAST_LINKS = 200, 12, 10
+_MOST_CLASSES = 12
 _WORDS_OF_PROSE = 15
 _EARTH_KM, _SAME_PLACE_KM = 6371.0, 10.0
 _CHANGEABLE = re.compile(
@@ -86,6 +87,17 @@ def learn_fields(values: Values, keys: KeyPairs, links: Tensor) -> list[Field]:
             fields.append(field)
             uses[0][ends[0]] = uses[1][ends[1]] = 1
     return fields
+
+
+def class_key(values: Values, side: int, fields: list[Field]) -> str | None:
+    """The commonest key of one side that sorts its entities into a few classes, and that the other side lacks."""
+    cells, compared = values.sides[side], {field.keys[side] for field in fields}
+    is_text = values.kind[cells.value] == Kind.TEXT
+    count = cells.key[is_text].bincount(minlength=len(cells.keys))
+    classes = split_key(pair_key(cells.key, cells.value).unique())[0].bincount(minlength=len(cells.keys))
+    fits = ((classes > 1) & (classes <= _MOST_CLASSES) & (count >= _LEAST_LINKS * classes)).tolist()
+    found = [(int(count[key]), name) for key, name in enumerate(cells.keys) if fits[key] and name not in compared]
+    return max(found)[1] if found else None
 
 
 class _Sample:

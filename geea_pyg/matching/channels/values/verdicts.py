@@ -10,7 +10,7 @@ from geea_pyg.matching.channels.values.comparison import Compared
 from geea_pyg.matching.channels.values.fields import Field
 from geea_pyg.run import SIDES, Level
 
-_FEW_WORDS = 4
+_FEW_WORDS, _SAME_PROSE = 4, 0.9
 
 
 def field_features(field: Field, found: Compared) -> Features:
@@ -54,6 +54,9 @@ def field_differences(field: Field, label: str, found: Compared, count: int) -> 
         differences.append(Difference(label, name, spread(level != Level.MOVED), spread(mask), role, like))
 
     wording = [f"has more words on the {side}" for side in SIDES]
+    if field.form == "prose":
+        add("is worded otherwise", found.alike < _SAME_PROSE, "wording")
+        return differences
     if not field.is_changeable:
         add("differs", level == Level.REPLACED, "conflict", *wording)
     if field.form in ("code", "date"):
