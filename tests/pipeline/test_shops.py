@@ -1,0 +1,77 @@
+"""Whole runs on two shops: easy seeds, a short list, and what a run says about its links."""
+
+import random
+
+import polars as pl
+import pytest
+
+from geea_pyg import align, load_pair
+
+rng = random.Random()
+
+
+def word():
+    return "".join(rng.choice("bdfgklmnprstvz") + rng.choice("aeiou") for _ in range(3))
+
+
+@pytest.fixture(scope="module")
+def shops():
+    """Of 700 lamps in both, the first 300 have equal titles. The others share a model number and little else."""
+    rng.seed(0)
+    brands, fillers, rows = [word() for _ in range(25)], [word() for _ in range(60)], ([], [])
+    for n in range(900):
+        brand, model, series = rng.choice(brands), f"{word()[:2].upper()}{rng.randrange(1000, 9999)}", word()
+        title = f"{brand} {series} lamp {model}"
+        other = title if n < 300 else " ".join([brand, f"{model[:2]}-{model[2:]}", *rng.sample(fillers, 3), series])
+        rows[0].extend([(n, title)] * (n < 800))
+        rows[1].extend([(n, other)] * (not 700 <= n < 800))
+    return [pl.DataFrame(own, ["id", "title"], orient="row") for own in rows]
+
+
+@pytest.fixture(scope="module")
+def unseeded(shops):
+    return align(load_pair(*shops))
+
+
+def right_links(result, first=0):
+    return sum(link.left == link.right and int(link.left) >= first for link in result.links)
+
+
+HELD_BACK = pytest.mark.xfail(strict=True, reason="rewording that no seed shows is taken for a look-alike")
+
+
+@pytest.mark.parametrize("count", [3, pytest.param(300, marks=HELD_BACK)])
+def test_easy_seeds_do_no_harm_and_claim_nothing(shops, unseeded, count):
+    result = align(load_pair(*shops, [(str(n), str(n)) for n in range(count)]))
+    assert right_links(result, 300) >= 0.98 * right_links(unseeded, 300) > 350
+    assert right_links(result) >= 0.97 * len(result.links)
+    assert result.run["estimates"]["precision"] is None
+    assert ("the seeds are easier pairs" if count == 300 else "Too few seeds") in str(result)
+
+
+def test_the_links_depend_neither_on_the_random_seed_nor_on_the_order(shops, unseeded):
+    left, right = (table.with_columns(id=9999 - pl.col("id")).reverse() for table in shops)
+    other = {(9999 - int(x), 9999 - int(y)) for x, y, _ in align(load_pair(left, right), seed=1).links}
+    own = {(int(x), int(y)) for x, y, _ in unseeded.links}
+    assert len(own & other) >= 0.95 * len(own | other) > 0
+
+
+def test_a_short_list_against_a_large_source(shops):
+    result = align(load_pair(shops[0][682:704], shops[1]))
+    assert right_links(result) >= 16
+    assert len(result.links) - right_links(result) <= 1
+
+
+def test_explain_names_the_shared_model_number(shops, unseeded):
+    assert shops[0]["title"][400][-4:] in unseeded.explain("400").values_for[0].detail
+
+
+def test_every_accepted_link_has_a_reason_and_is_no_coin_flip(unseeded):
+    explanations = unseeded.data.explain_rows(unseeded.data.accepted)
+    assert len(explanations) > 600
+    assert all(why.reasons()[0] and why.probability > 0.5 for why in explanations)
+    assert unseeded.accepted.score.mean() >= unseeded.run["settings"]["min_precision"]
+
+
+def test_the_summary_gives_what_equal_names_would(unseeded):
+    assert "Equal names alone would give 300 links; 300 of them are accepted." in str(unseeded)
