@@ -8,6 +8,7 @@
 ``graph["entity", "has", "attribute"]``  ``edge_index`` and ``literal``, the value as text
 ===================================  ===================================================================
 
+Edges may have qualifiers too; see :mod:`geea_pyg.data.qualifiers`.
 Text is held in NumPy object arrays, which ``.to(device)`` passes over at no cost.
 """
 
@@ -35,7 +36,11 @@ Triple = Sequence[Any]
 
 
 def object_array(items: Collection[Any]) -> np.ndarray:
-    """A one-dimensional array of the items, even when they are tuples."""
+    """A one-dimensional array of the items, even when they are tuples.
+
+    Args:
+        items: Ids, texts or anything else.
+    """
     return np.fromiter(items, dtype=object, count=len(items))
 
 
@@ -45,6 +50,11 @@ def build_graph(
     """A graph from (head, relation, tail) and (entity, key, value) rows, plus entities that have neither.
 
     Exact repeats are dropped and everything is sorted by id, so the order of the rows never matters.
+
+    Args:
+        triples: The edges.
+        attributes: The values, which become text.
+        entities: Further entities.
 
     >>> graph = build_graph([("Oslo", "capital of", "Norway")], [("Oslo", "founded", "1040")])
     >>> graph["entity"].ids.tolist()
@@ -60,30 +70,32 @@ def build_graph(
     relation_ids, (relation,) = _number(relations)
     key_ids, (key,) = _number(keys)
     literals, (value,) = _number(list(map(str, values)))
-    return assemble_graph((entity_ids, relation_ids, key_ids, literals), (head, tail, relation), (owner, key, value))
+    rows = _distinct(owner, key, value)
+    return assemble_graph(
+        (entity_ids, relation_ids, key_ids), _distinct(head, tail, relation), rows[:2], literals[rows[2]]
+    )
 
 
 def assemble_graph(
-    vocabularies: Sequence[np.ndarray], triples: Sequence[np.ndarray], attributes: Sequence[np.ndarray]
+    vocabularies: Sequence[np.ndarray], triples: np.ndarray, attributes: np.ndarray, literals: np.ndarray
 ) -> HeteroData:
-    """A graph from numbered rows, which are sorted and rid of repeats.
+    """A graph from numbered rows that are sorted and distinct.
 
     Args:
-        vocabularies: The entity ids, relation ids, attribute keys and values that the numbers stand for.
-        triples: The columns head, tail and relation.
-        attributes: The columns entity, key and value.
+        vocabularies: The entity ids, relation ids and attribute keys that the numbers stand for.
+        triples: ``[3, n]`` head, tail and relation.
+        attributes: ``[2, m]`` entity and key.
+        literals: The ``m`` values.
     """
-    entity_ids, relation_ids, key_ids, literals = vocabularies
-    head, tail, relation = _distinct(*triples)
-    owner, key, value = _distinct(*attributes)
+    (entity_ids, relation_ids, key_ids), (head, tail, relation), (owner, key) = vocabularies, triples, attributes
     graph = HeteroData()
     graph[ENTITY].num_nodes, graph[ENTITY].ids = len(entity_ids), entity_ids
     graph[ATTRIBUTE].num_nodes, graph[ATTRIBUTE].ids = len(key_ids), key_ids
     graph[TRIPLES].edge_index = torch.from_numpy(np.stack([head, tail]))
-    graph[TRIPLES].edge_type = torch.from_numpy(relation)
+    graph[TRIPLES].edge_type = torch.from_numpy(relation.copy())
     graph.relation_ids = relation_ids
     graph[ATTRIBUTES].edge_index = torch.from_numpy(np.stack([owner, key]))
-    graph[ATTRIBUTES].literal = literals[value]
+    graph[ATTRIBUTES].literal = literals
     return graph
 
 
@@ -103,7 +115,11 @@ def _distinct(*columns: np.ndarray) -> np.ndarray:
 
 
 def complete_graph(graph: HeteroData) -> HeteroData:
-    """A checked shallow copy of a user's ``HeteroData``, with the optional parts of the schema filled in."""
+    """A checked shallow copy of a user's ``HeteroData``, with the optional parts of the schema filled in.
+
+    Args:
+        graph: A graph with at least the edge store ``(entity, to, entity)``.
+    """
     if TRIPLES not in graph.edge_types or "edge_index" not in graph[TRIPLES]:
         raise InputError(f"a HeteroData needs the edge store {TRIPLES}; this one has {graph.edge_types}")
     if others := set(graph.edge_types) - {TRIPLES, ATTRIBUTES}:
@@ -135,12 +151,21 @@ def _count(index: Tensor) -> int:
 
 
 def blank_mask(graph: HeteroData) -> Tensor:
-    """Which entities are blank nodes: they carry evidence, but have no id outside their file."""
+    """Which entities carry evidence but are never linked: blank nodes, and those that ``only_type`` rules out.
+
+    Args:
+        graph: A graph.
+    """
     return graph[ENTITY].get("blank", graph[TRIPLES].edge_index.new_zeros(graph[ENTITY].num_nodes, dtype=torch.bool))
 
 
 def entity_index(graph: HeteroData, blank: bool = True) -> dict[str, int]:
-    """Each entity's row, by its id as text; with or without the ``blank`` nodes."""
+    """Each entity's row, by its id as text.
+
+    Args:
+        graph: A graph.
+        blank: Include the blank nodes.
+    """
     ids = graph[ENTITY].ids
     index = {str(entity): row for row, entity in enumerate(ids)}
     if len(index) < len(ids):
@@ -152,7 +177,11 @@ def entity_index(graph: HeteroData, blank: bool = True) -> dict[str, int]:
 
 
 def dense_features(graph: HeteroData) -> dict[str, tuple[Tensor, Tensor]]:
-    """The entity store's float matrices by name, each with the mask of the entities that have one."""
+    """The entity store's float matrices by name, each with the mask of the entities that have one.
+
+    Args:
+        graph: A graph.
+    """
     store = graph[ENTITY]
     return {
         name: (x, store.get(f"{name}_mask", x.new_ones(len(x), dtype=torch.bool)))
@@ -162,7 +191,11 @@ def dense_features(graph: HeteroData) -> dict[str, tuple[Tensor, Tensor]]:
 
 
 def graph_counts(graph: HeteroData) -> dict[str, int]:
-    """How many distinct things of each kind a graph holds."""
+    """How many distinct things of each kind a graph holds.
+
+    Args:
+        graph: A graph.
+    """
     return {
         "entities": graph[ENTITY].num_nodes,
         "relation_triples": graph[TRIPLES].edge_index.size(1),
@@ -173,7 +206,11 @@ def graph_counts(graph: HeteroData) -> dict[str, int]:
 
 
 def graph_identity(graph: HeteroData) -> dict[str, int | str]:
-    """The counts, and a hash of the ids, triples, attribute keys and dense features."""
+    """The counts, and a hash of the ids, triples, attribute keys and dense features.
+
+    Args:
+        graph: A graph.
+    """
     triples, vectors = graph[TRIPLES], [x for feature in dense_features(graph).values() for x in feature]
     columns = graph[ENTITY].ids, triples.edge_index, triples.edge_type, graph[ATTRIBUTES].edge_index, *vectors
     return {**graph_counts(graph), "content": digest(*columns)}
@@ -185,9 +222,9 @@ def digest(*columns: Tensor | Iterable[object]) -> str:
     Args:
         *columns: Tensors of any dtype, or anything else to hash as text.
     """
-    return io.digest(
-        *(
-            x.detach().cpu().flatten().contiguous().view(torch.uint8).numpy() if isinstance(x, Tensor) else x
-            for x in columns
-        )
-    )
+    return io.digest(*(_bytes(x) if isinstance(x, Tensor) else x for x in columns))
+
+
+def _bytes(tensor: Tensor) -> np.ndarray:
+    # An empty tensor counts as contiguous whatever its strides, yet cannot be viewed as bytes.
+    return tensor.detach().cpu().flatten().contiguous().view(torch.uint8).numpy() if tensor.numel() else np.zeros(0)
