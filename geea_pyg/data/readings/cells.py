@@ -1,6 +1,7 @@
 """Reading both graphs' cells together, since one's spelling settles what the other's leaves open."""
 
 import html
+import re
 from collections.abc import Sequence
 
 import polars as pl
@@ -14,6 +15,7 @@ from geea_pyg.data.readings.wording import read_wording
 
 LONGEST = 2000
 _LONGEST_TYPED = 64
+_ESCAPE = re.compile(r"\\u((?![Dd][89A-Fa-f])[0-9A-Fa-f]{4})")
 _SEPARATOR = r"\s*[;|\n]\s*"
 _ITEM = r"(?:\+?\d[\d ()\-]{5,}\d|[^\s,]+@[^\s,]+)"
 
@@ -49,8 +51,8 @@ def read_cells(cells: pl.DataFrame, keys: Sequence[Sequence[str]]) -> pl.DataFra
 def _items(distinct: pl.DataFrame) -> pl.DataFrame:
     """A row for each item of a cell, with its ``text`` in lower case."""
     texts = distinct["written"].str.slice(0, LONGEST)
-    escaped = texts.str.contains(r"&#?\w+;").arg_true()
-    texts = texts.scatter(escaped, [html.unescape(text) for text in texts[escaped]]) if len(escaped) else texts
+    escaped = texts.str.contains(r"&#?\w+;|\\u[0-9A-Fa-f]{4}").arg_true()
+    texts = texts.scatter(escaped, [_unescape(text) for text in texts[escaped]]) if len(escaped) else texts
     text = pl.col("text")
     rows = distinct.with_columns(text=texts.str.normalize("NFKC").str.to_lowercase().str.strip_chars())
     # A semicolon in brackets or in a sentence does not start another value.
@@ -61,3 +63,8 @@ def _items(distinct: pl.DataFrame) -> pl.DataFrame:
     )
     rows = pl.concat([rows.filter(~is_list), lists.explode("text")])
     return rows.filter(~is_placeholder(text))
+
+
+def _unescape(text: str) -> str:
+    """HTML's escapes, and those that a dump in N-Triples leaves in its tables. Half a character stays as it is."""
+    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), html.unescape(text))

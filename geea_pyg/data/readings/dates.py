@@ -42,6 +42,8 @@ def _split(items: pl.DataFrame) -> pl.DataFrame:
     items = items.with_columns(pl.when(is_compact).then(text.str.replace(r"(....)(..)", "$1-$2-")).otherwise(text))
     day = text.str.replace(_TIME, "").str.replace(r"^\+|^\p{L}+\.?, ", "").str.replace_all("[年月년월]", "-")
     day = day.str.replace_all(r"(\d)(?:st|nd|rd|th|er|o)\b", "$1").str.replace_all(r"\b(?:del?|of|года|г)\b|[日일]", "")  # noqa: RUF001
+    # A month stands for its first day, as databases store it.
+    day = day.str.replace(r"^((?:1[5-9]|20)\d\d-(?:0[1-9]|1[0-2]))$", "$1-01")
     day = day.str.replace(r"^(\d\d?)(\p{L}{3,})(\d+)$", "$1-$2-$3").str.replace_all("[ ,./'-]+", "-")
     rows = items.filter(text.str.contains(r"\d\D+\d"))
     rows = rows.with_columns(day.str.strip_suffix("-").str.extract_groups(_PARTS).struct.unnest()).drop_nulls("a")

@@ -7,7 +7,7 @@ from torch import Tensor
 from geea_pyg.matching.logistic import newton_step
 
 # One over the variances of the slope's and the intercept's correction.
-_FIRMNESS = (10.0, 0.5)
+_FIRMNESS = (40.0, 1.0)
 _STEPS, _MOST_LOG_ODDS = 8, 8.0
 
 

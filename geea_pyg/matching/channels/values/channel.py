@@ -220,7 +220,7 @@ class BoundValues(BoundChannel):
     def differences(self, pairs: Candidates) -> list[Difference]:
         found, pairs = [], pairs.to("cpu")
         for comparer, (left, right) in zip(self._comparers, self._labels, strict=True):
-            if comparer.field.is_main and not comparer.field.repeats:
+            if comparer.field.is_main and comparer.field.form != "prose" and not comparer.field.repeats:
                 label = left if left == right else f"{left} / {right}"
                 found += field_differences(comparer.field, label, comparer(pairs), len(pairs))
         return [x._replace(comparable=x.comparable.to(self._device), differs=x.differs.to(self._device)) for x in found]

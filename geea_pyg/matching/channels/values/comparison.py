@@ -139,8 +139,8 @@ class Comparer:
             if form == "date":
                 is_slip |= left.str.head(4) + left.str.tail(2) + left.str.slice(4, 2) == right
             else:
-                # ZIP and ZIP+4, or an opus and its part.
-                extends = (left.str.starts_with(right) | right.str.starts_with(left)) & ~is_slip
+                # ZIP and ZIP+4, or a number with and without its prefix.
+                extends = left.str.contains(right, literal=True) | right.str.contains(left, literal=True)
                 level[rows[as_tensor(extends)]] = Level.EXTENDS
             level[rows[as_tensor(is_slip)]] = Level.SLIP
         return (
@@ -158,6 +158,7 @@ class Comparer:
             as_tensor(words[name]) for name in ("pair", "is_left", "rarity", "is_number", "is_extra")
         )
         as_value = as_tensor(words.select("word").join(self._values.numbers, on="word", how="left", maintain_order="left")["value"].fill_null(-1))
+        is_whole = as_tensor(words["word"].str.len_bytes() > 1)
         at, weight = rows[pair.long()], rarity + 0.1
 
         def total(x: Tensor, how: str = "sum") -> Tensor:
@@ -168,7 +169,9 @@ class Comparer:
         for name, own in (("left", is_left), ("right", ~is_left)):
             figures[f"{name} extra"] = total(weight * (own & is_extra)) / total(weight * own).clamp(min=1e-6) + unread
             figures[f"{name} numbers"] = total(own & is_extra & is_number)
-            figures[f"{name} words"] = total(own & is_extra & ~is_number)
+            # Initials count only where there is nothing else.
+            plain = own & is_extra & ~is_number
+            figures[f"{name} words"] = torch.maximum(total(plain & is_whole), total(plain, "amax"))
             last = torch.full_like(a, -1).scatter_reduce_(0, at[own & is_extra & is_number], as_value[own & is_extra & is_number], "amax")
             figures[f"{name} number"] = last.where(figures[f"{name} numbers"] == 1, -1)
         figures["shared code"] = total(rarity * (is_number & ~is_extra), "amax")

@@ -23,6 +23,7 @@ _MOST_CATEGORIES, _MOST_KEYS_TO_TRY, _LEAST_LINKS = 200, 12, 10
 _MOST_CLASSES = 12
 _WORDS_OF_PROSE = 15
 _EARTH_KM, _SAME_PLACE_KM = 6371.0, 10.0
+_RELEASE, _RELEASE_DAYS = re.compile(r"\b(released?|published|publication|air(ed)?)\b"), 1000.0
 _CHANGEABLE = re.compile(
     r"\b(e?mail|(tele)?phone|tel|mobile|fax|url|web ?site|homepage|addr(ess)?|street|city|town|suburb|zip|zipcode|"
     r"post(al)? ?code|state|price|cost|amount|salary|balance|stock|rating|score|status|job|occupation|employer|"
@@ -175,7 +176,9 @@ class _Sample:
         if form == "number" and is_whole and x.median() >= 10_000:
             return replace(field, form="code")
         # A few near misses are drift only if most misses are near, and strangers rarely are.
-        least = 1.0 if form == "date" else 0.005 * (not is_whole)  # Time zones, and rounding.
+        # Time zones move a date by a day, and a work comes out years apart in different countries.
+        days = _RELEASE_DAYS if any(_RELEASE.search(" ".join(header_words(name))) for name in names) else 1.0
+        least = days if form == "date" else 0.005 * (not is_whole)
         missed = apart[apart > 0]
         is_drift = (by_chance <= usual).float().mean() < 0.05 and missed.median() < by_chance.nanmedian() / 20
         tolerance = usual if is_drift else 0.0

@@ -10,7 +10,7 @@ from geea_pyg.matching.channels.values.comparison import Compared
 from geea_pyg.matching.channels.values.fields import Field
 from geea_pyg.run import SIDES, Level
 
-_FEW_WORDS, _SAME_PROSE = 4, 0.9
+_FEW_WORDS = 4
 
 
 def field_features(field: Field, found: Compared) -> Features:
@@ -22,7 +22,8 @@ def field_features(field: Field, found: Compared) -> Features:
     columns = {"agrees": (level <= Level.CLOSE).float(), "surprise": found.surprise / 3, "replaced": replaced}
     prior = -1.5 * replaced * (field.is_main and not field.is_changeable)
     if field.form in ("code", "date"):
-        columns["slip"] = (level == Level.SLIP).float()
+        columns |= {"slip": (level == Level.SLIP).float(), "extends": (level == Level.EXTENDS).float()}
+        prior += columns["extends"]
     if field.form in ("number", "date", "point"):
         prior += 0.5 * found.surprise * (level == Level.CLOSE)
     if field.form == "text":
@@ -54,9 +55,6 @@ def field_differences(field: Field, label: str, found: Compared, count: int) -> 
         differences.append(Difference(label, name, spread(level != Level.MOVED), spread(mask), role, like))
 
     wording = [f"has more words on the {side}" for side in SIDES]
-    if field.form == "prose":
-        add("is worded otherwise", found.alike < _SAME_PROSE, "wording")
-        return differences
     if not field.is_changeable:
         add("differs", level == Level.REPLACED, "conflict", *wording)
     if field.form in ("code", "date"):
@@ -69,7 +67,7 @@ def field_differences(field: Field, label: str, found: Compared, count: int) -> 
     is_reworded, is_model = words[0] * words[1] > 0, partly & found.words["codes conflict"].bool()
     # A look-alike changes little. Many other words are another way to say it.
     extra = [own + numbered for own, numbered in zip(words, numbers, strict=True)]
-    is_small = (extra[0] + extra[1] <= _FEW_WORDS) & (torch.minimum(*extra) > 0)
+    is_small = (extra[0] + extra[1] <= _FEW_WORDS) & (torch.minimum(*extra) > 0) & ((extra[0] - extra[1]).abs() <= 1)
     is_replaced = is_small & (numbers[0] * numbers[1] == 0) & (not field.is_changeable)
     add("has another word", is_replaced & ~is_model, "conflict", *wording)
     add("has another model number", is_model, "conflict")
