@@ -26,15 +26,12 @@ def graph_from_tables(tables: GraphTables) -> HeteroData:
     owner, key = _rows(attributes["entity"], ids), _rows(attributes["key"], keys)
     edges = [_rows(triples["head"], ids), _rows(triples["tail"], ids), _rows(triples["relation"], relations)]
     order = np.lexsort(edges[::-1])
-    # Sorting all values would take longer than reading them, and only those under one key of one entity need it.
-    slots = pl.DataFrame({"slot": owner * len(keys) + key, "value": attributes["value"]})
-    rows = slots.select(pl.arg_sort_by("slot", "value") if _repeats(slots["slot"]) else pl.col("slot").arg_sort())
-    place = rows.to_series().to_numpy()
+    place = _by_slot_and_value(owner * len(keys) + key, attributes["value"])
     graph = assemble_graph(
-        [vocabulary.to_numpy() for vocabulary in (ids, relations, keys)],
+        [tables.ids, relations.to_numpy(), keys.to_numpy()],
         np.stack(edges)[:, order],
         np.stack([owner[place], key[place]]),
-        attributes["value"].gather(place).to_numpy(),
+        attributes["value"].to_numpy()[place],
     )
     if (hidden := tables.entities["blank"] | ~tables.entities["wanted"]).any():
         graph[ENTITY].blank = torch.tensor(hidden.to_numpy())
@@ -46,8 +43,14 @@ def graph_from_tables(tables: GraphTables) -> HeteroData:
     return graph
 
 
-def _repeats(numbers: pl.Series) -> bool:
-    return bool((np.diff(np.sort(numbers.to_numpy())) == 0).any())
+def _by_slot_and_value(slots: np.ndarray, values: pl.Series) -> np.ndarray:
+    """The order of the attributes. Sorting all values would be slow, and only those that share a slot need it."""
+    place = slots.argsort()
+    is_tied = np.diff(slots[place]) == 0
+    if len(tied := np.union1d(is_tied.nonzero()[0], is_tied.nonzero()[0] + 1)):
+        rows = pl.DataFrame({"row": place[tied], "slot": slots[place[tied]], "value": values.gather(place[tied])})
+        place[tied] = rows.sort("slot", "value")["row"].to_numpy()
+    return place
 
 
 def _rows(column: pl.Series, vocabulary: pl.Series) -> np.ndarray:

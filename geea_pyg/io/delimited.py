@@ -18,7 +18,7 @@ from geea_pyg.io.table import CELLS, SAMPLE_ROWS, Table, tidy
 _SEPARATORS = ["\t", ",", ";", "|"]
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?(?=[\r\n])')
 _QUOTED = r'"(?:[^"]|"")*"'
-_ROWS_AT_ONCE = 1 << 16
+_ROWS_AT_ONCE = 1 << 14
 
 # Rows, each with the line that it ends on.
 Block = list[tuple[list[str], int]]
@@ -105,7 +105,8 @@ def _blocks(text: str, separator: str, path: File, reading: Reading) -> Iterator
     """Blocks of rows, each with the number of lines before it."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
     quote = '"' if separator != "\t" or _is_quoted_tsv(text) else None
-    lines, done, bad = io.StringIO(text, newline="").readlines(), 0, []
+    # Not StringIO, which holds four bytes a character.
+    lines, done, bad = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="").readlines(), 0, []
     while done < len(lines):
         rest = map(lines.__getitem__, range(done, len(lines)))
         reader = csv.reader(rest, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,10 +57,15 @@ class GraphTables:
     schema: tuple[TableSchema, ...]
     has_row_numbers: bool
 
+    @cached_property
+    def ids(self) -> np.ndarray:
+        """The entities' ids as Python's own strings."""
+        return self.entities["id"].to_numpy()
+
     def index(self) -> dict[str, int]:
         """The row of each entity that is no blank node, by its id."""
-        named = self.entities.with_row_index().filter(~pl.col("blank"))
-        return dict(zip(named["id"].to_list(), named["index"].to_list(), strict=True))
+        rows = (~self.entities["blank"]).arg_true().to_numpy()
+        return dict(zip(self.ids[rows].tolist(), rows.tolist(), strict=True))
 
     def counts(self) -> dict[str, int]:
         """How many distinct things of each kind the graph holds."""
