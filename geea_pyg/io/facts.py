@@ -176,8 +176,8 @@ def _lookalikes(names: pl.Series) -> dict[str, str]:
 
 def _near_twins(triples: pl.DataFrame) -> pl.Series:
     """Groups of typed names that differ only in case, width or a closing dot. In IRIs and codes, that is meant."""
-    names = pl.concat([triples["head"], triples["tail"]])
-    names = names.filter(~names.str.contains(r"[\d:/]")).unique().sort().to_frame("name")
+    ends = pl.concat([triples["head"], triples["tail"]])
+    names = ends.filter(~ends.str.contains(r"[\d:/]")).unique().sort().to_frame("name")
     plain = pl.col("name").str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".").alias("plain")
     return names.group_by(plain).agg("name").filter(pl.col("name").list.len() > 1).sort("plain")["name"]
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import polars as pl
 
+from geea_pyg.labels import local_names
 from geea_pyg.run.reasons import pair_keys
 from geea_pyg.run.rows import SIDES
 
@@ -59,7 +60,8 @@ class Source:
 
     @cached_property
     def labels(self) -> list[str]:
-        return self._state[f"labels/{self.name}"]
+        name = f"labels/{self.name}"
+        return self._state[name] if name in self._state else local_names(self.ids)  # Format 1 stores none.
 
     @cached_property
     def relation_labels(self) -> list[str]:
