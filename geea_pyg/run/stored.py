@@ -60,7 +60,8 @@ class Source:
 
     @cached_property
     def labels(self) -> list[str]:
-        return self._state.get(f"labels/{self.name}") or local_names(self.ids)  # Format 1 has none.
+        name = f"labels/{self.name}"
+        return self._state[name] if name in self._state else local_names(self.ids)  # Format 1 stores none.
 
     @cached_property
     def relation_labels(self) -> list[str]:

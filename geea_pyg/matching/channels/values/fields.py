@@ -15,6 +15,8 @@ from geea_pyg.data import pair_key, split_key
 from geea_pyg.data.readings import Kind, header_words
 from geea_pyg.matching.channels.values.keys import KeyPairs
 from geea_pyg.matching.channels.values.vocabulary import Values
+from geea_pyg.matching.twins import mix
+from geea_pyg.ops import segment_sum
 
 Form = Literal["text", "prose", "code", "category", "number", "date", "point"]
 
@@ -87,6 +89,9 @@ def learn_fields(values: Values, keys: KeyPairs, links: Tensor) -> list[Field]:
         if not (uses[0][ends[0]] or uses[1][ends[1]]) and len(fields) < MOST_FIELDS:
             fields.append(field)
             uses[0][ends[0]] = uses[1][ends[1]] = 1
+    if not sample.single_out([x for x in fields if x.is_main and not x.is_changeable]):
+        # Beside a first name alone, the phone number is what says who someone is.
+        fields = [replace(x, is_changeable=x.is_changeable and x.form not in ("text", "code")) for x in fields]
     return fields
 
 
@@ -128,6 +133,13 @@ class _Sample:
                 self._first[side, key] = none.scatter_reduce_(0, link[own], cells.value[row[own]], "amax")
         a, b = (self._first[column] for column in columns)
         return a[(a >= 0) & (b >= 0)], b[(a >= 0) & (b >= 0)]
+
+    def single_out(self, fields: list[Field]) -> bool:
+        """Whether these fields together tell most of the links' left ends apart."""
+        cells, (row, link) = self.values.sides[0], self._rows[0]
+        own = torch.isin(cells.key[row], link.new_tensor([cells.keys.index(field.keys[0]) for field in fields]))
+        held = segment_sum(mix(cells.value[row[own]]), link[own], self.links.size(1))[link[own].unique()]
+        return len(held.unique()) > 0.7 * len(held) > 0
 
     def contains(self, whole: Field, part: Field) -> bool:
         """Whether one field's text mostly holds all of another's, which is distinctive too, on both sides."""
