@@ -22,7 +22,8 @@ def field_features(field: Field, found: Compared) -> Features:
     columns = {"agrees": (level <= Level.CLOSE).float(), "surprise": found.surprise / 3, "replaced": replaced}
     prior = -1.5 * replaced * (field.is_main and not field.is_changeable)
     if field.form in ("code", "date"):
-        columns["slip"] = (level == Level.SLIP).float()
+        columns |= {"slip": (level == Level.SLIP).float(), "extends": (level == Level.EXTENDS).float()}
+        prior += columns["extends"]
     if field.form in ("number", "date", "point"):
         prior += 0.5 * found.surprise * (level == Level.CLOSE)
     if field.form == "text":
@@ -66,7 +67,7 @@ def field_differences(field: Field, label: str, found: Compared, count: int) -> 
     is_reworded, is_model = words[0] * words[1] > 0, partly & found.words["codes conflict"].bool()
     # A look-alike changes little. Many other words are another way to say it.
     extra = [own + numbered for own, numbered in zip(words, numbers, strict=True)]
-    is_small = (extra[0] + extra[1] <= _FEW_WORDS) & (torch.minimum(*extra) > 0)
+    is_small = (extra[0] + extra[1] <= _FEW_WORDS) & (torch.minimum(*extra) > 0) & ((extra[0] - extra[1]).abs() <= 1)
     is_replaced = is_small & (numbers[0] * numbers[1] == 0) & (not field.is_changeable)
     add("has another word", is_replaced & ~is_model, "conflict", *wording)
     add("has another model number", is_model, "conflict")
