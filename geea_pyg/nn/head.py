@@ -138,12 +138,12 @@ class GEEAHead(Module):
         config = posterior if isinstance(posterior, PosteriorConfig) else None
         self.posterior = PosteriorMatching(pair, read, config) if posterior else None
         # A lazy parameter has a device and a dtype, but cannot be passed on as a tensor.
-        like = next((x for x in chain(model.parameters(), model.buffers()) if x.dtype.is_floating_point), None)
-        if like is not None:
-            self.vaes.to(like.device, like.dtype)
-            self.decoders.to(like.device, like.dtype)
+        device = next(chain(model.parameters(), model.buffers()), pair.links).device
+        dtype = next((x.dtype for x in model.parameters() if x.dtype.is_floating_point), None)
+        self.vaes.to(device, dtype)
+        self.decoders.to(device, dtype)
         if self.posterior is not None:
-            self.posterior.to(pair.links.device if like is None else like.device)
+            self.posterior.to(device)
 
     def reset_parameters(self) -> None:
         """Draw the weights of the head and of the model anew, and forget all guesses."""
