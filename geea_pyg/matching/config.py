@@ -22,7 +22,7 @@ class MatcherConfig:
         most_fitting_seeds: a round fits the scorer to a sample of this size, which is plenty for its few weights.
         base_log_odds: a pair without any evidence, as one of some thousands of possible partners.
         believed: the log-odds (3%) from which a pair is evidence for its neighbours. Fainter ones cost only time.
-        believed_alone: the same (50%) for a scorer that teaches itself. Fainter pairs would talk each other up.
+        believed_alone: the same (27%) for a scorer that teaches itself. Fainter pairs would talk each other up.
         settled: the log-odds (95%) from which a pair's ends stop searching.
         possible: the log-odds (0.3%) down to which a pair stays a candidate.
         kept_rivals: the candidates that an open entity keeps in any case, so that the scorer sees what loses.
@@ -33,9 +33,12 @@ class MatcherConfig:
         full_trust_seeds: with fewer fitting seeds that scorer moves less far from the prior.
         trusted: a channel that ranks this share of the seeds first can start a run by itself.
         weight_prior: how firmly the self-taught scorer holds each weight at the prior's, as one over its variance.
+        weight_prior_per_link: and how much more for each link. Its own beliefs are less news than true labels.
         least_dangling: the share without a counterpart that self-teaching assumes at least. At none, the last
             two entities would be linked for want of others.
         least_duplicates: a source with fewer copies per link counts as clean. Namesakes make that many.
+        copies_per_clear_one: only about a third of a source's copies are clearly as good as its other links.
+        mistaken_answers: people slip, so this share of a review's answers is taken to be wrong when learning from it.
         conflict_floor: the share of true links in which a clean field is replaced all the same.
         conflicts_when_dirty: and how many more if every link has typos or other wording.
         conflict_slack: errors come in clusters, so each difference of a true link may be this much
@@ -67,6 +70,7 @@ class MatcherConfig:
     least_dangling: float = 0.03
     least_duplicates: float = 0.02
     copies_per_clear_one: float = 3.0
+    mistaken_answers: float = 0.05
     conflict_floor: float = 1e-4
     conflicts_when_dirty: float = 0.03
     conflict_slack: float = 2.5

@@ -1,6 +1,5 @@
 """Finding out whether a source holds duplicates."""
 
-import torch
 from torch import Tensor
 
 from geea_pyg.data import Candidates
@@ -36,4 +35,7 @@ def further_partners(scored: Candidates, side: int, kinds: Tensor, similarity: T
     copies, claimed = (sum(counts[at] for counts in rates.values()) for at in (0, 1))
     if copies < max(_LEAST_COPIES, config.least_duplicates * claimed):
         return {}
-    return {kind: config.copies_per_clear_one * (more + _SMOOTHING * copies / claimed) / (count + _SMOOTHING) for kind, (more, count) in rates.items()} | {None: config.copies_per_clear_one * copies / claimed}
+    return {
+        kind: config.copies_per_clear_one * (more + _SMOOTHING * copies / claimed) / (count + _SMOOTHING)
+        for kind, (more, count) in rates.items()
+    } | {None: config.copies_per_clear_one * copies / claimed}

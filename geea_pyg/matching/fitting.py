@@ -95,7 +95,9 @@ def _teach_itself(rounds: Rounds, roles: SeedRoles, tick: Tick) -> Fitted:
         # Namesakes that their neighbours tell apart are no copies, so the neighbours must be known first.
         chain = settle(rounds, chain, given, tick, learn=True)
     round = rounds.prepare(chain.beliefs, given, chain.rounds, keep_rivals=True)
-    scored = round.pairs.with_score(round.evidence.prior)[(round.stands_for == 1) & torch.isin(round.pairs.left, task.pools[0])]
+    scored = round.pairs.with_score(round.evidence.prior)[
+        (round.stands_for == 1) & torch.isin(round.pairs.left, task.pools[0])
+    ]
     similarities = (channel.similarity(scored) for channel in rounds.channels.values())
     similarity = sum((x for x in similarities if x is not None), torch.zeros_like(scored.score))
     rates: list[ByKind] = [{}, {}]
@@ -103,7 +105,9 @@ def _teach_itself(rounds: Rounds, roles: SeedRoles, tick: Tick) -> Fitted:
     for side in (0, 1) if len(rounds.constraint.choosers) == 2 else ():
         rates[side] = further_partners(scored, side, round.kinds[side], similarity, config)
         known = rounds.described[1 - side][scored.links[1 - side]]
-        has_copies[1 - side] = bool(rates[side] and further_partners(scored[known], side, round.kinds[side], similarity[known], config))
+        has_copies[1 - side] = bool(
+            rates[side] and further_partners(scored[known], side, round.kinds[side], similarity[known], config)
+        )
     # Copies in one source make a few ties in the other.
     for side in (0, 1):
         if rates[side] and rates[side][None] < _MUCH_FEWER * rates[1 - side].get(None, 0):

@@ -106,7 +106,7 @@ def find_patterns(
     listed = (has_conflict & (pairs > 0)).nonzero()[:, 0]
     columns = (column[listed].tolist() for column in (shown, pairs, expected, true_share, seeds.long()))
     found = [
-        Pattern(", ".join(f"{d.field} {d.name}" for d, has in zip(core, row, strict=True) if has), *figures)
+        Pattern(" and ".join(f"{d.field} {d.name}" for d, has in zip(core, row, strict=True) if has), *figures)
         for row, *figures in zip(*columns, strict=True)
     ]
     number = torch.full_like(keys, -1).index_copy_(0, listed, torch.arange(len(listed), device="cpu"))
@@ -114,7 +114,12 @@ def find_patterns(
 
 
 def _error_rates(
-    kinds: Sequence[Difference], core: Sequence[Difference], true: Tensor, likely: Tensor, is_seed: Tensor, config: MatcherConfig
+    kinds: Sequence[Difference],
+    core: Sequence[Difference],
+    true: Tensor,
+    likely: Tensor,
+    is_seed: Tensor,
+    config: MatcherConfig,
 ) -> Tensor:
     """How often true links show each difference. For a conflict, this is at most what the other errors suggest."""
 
@@ -134,8 +139,11 @@ def _error_rates(
             alike = sorted(x for other, x in seen if other.name == kind.name and other.field != kind.field)
             milder = min((x for other, x in seen if other.name in kind.like and other.field == kind.field), default=0)
             noise = (sum(typos) - own * (kind.role == "slip")) / max(len(typos) - (kind.role == "slip"), 1)
-            allowed = alike[(len(alike) - 1) // 2] if alike else 0
-            own = min(rate(kind, likely), 0.5 * milder) + min(own, allowed + noise * (kind.role == "slip") + config.conflicts_when_dirty * dirty**2)
+            # One other field may hold look-alikes too; two show that values get replaced.
+            allowed = alike[max(len(alike) - 2, 0)] if alike else 0
+            own = min(rate(kind, likely), 0.5 * milder) + min(
+                own, allowed + noise * (kind.role == "slip") + config.conflicts_when_dirty * dirty**2
+            )
         # In a few dirty records, never having seen an error does not make it rare.
         rates.append(max(own, in_seeds, config.conflict_floor, 4 * dirty**2 / exposed))
     return true.new_tensor(rates).clamp(max=0.99)
@@ -162,6 +170,6 @@ def _after_answers(
         1,
     )
     prior = torch.cat([torch.stack([1 - suspicion, suspicion], 1), was_asked * explained.new_tensor(_OTHER_CHANCES)], 1)
-    yes = shares[pattern[asked]] * probability[asked].clamp(0.01, 0.99).unsqueeze(1)
+    yes = shares[pattern[asked]] * probability[asked].clamp(0.01, 0.97).unsqueeze(1)
     likelihood = segment_sum(yes.where(answer[asked].unsqueeze(1) > 0, 1 - yes).log(), pattern[asked], count)
     return ((prior.log() + likelihood).softmax(1) * shares).sum(1)

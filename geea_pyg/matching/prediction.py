@@ -1,12 +1,11 @@
 """From the rounds' probabilities to the answer: look-alikes, a person's answers, twins, and the accepted links."""
 
-import re
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
-from geea_pyg.data import ENTITY, Candidates, Task, pair_key
+from geea_pyg.data import Candidates, Task, pair_key
 from geea_pyg.data.helpers import have_one_iri
 from geea_pyg.matching.calibration.answers import learn_from_answers
 from geea_pyg.matching.constraints import constraint_named
@@ -74,7 +73,7 @@ def conclude(task: Task, rounds: Rounds, found: Candidates, cardinality: str, ma
     share = torch.ones_like(p).index_copy_(0, rows, patterns.true_shares()[: len(rows)])
     # A no that its pattern explains says nothing about the other pairs.
     plain = (answer != 0) & (share > 0.5)
-    p = learn_from_answers(p, (p * share)[plain], answer[plain] > 0) * share
+    p = learn_from_answers(p, (p * share)[plain], answer[plain] > 0, config.mistaken_answers) * share
 
     for side in (0, 1):
         twins = _twins(task, rounds, side, in_pool[side]).masked_fill(is_copy[side], 1)

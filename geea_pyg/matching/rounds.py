@@ -129,7 +129,20 @@ class Rounds:
         echoes = {f"{name}/{feature}" for name, channel in self.channels.items() for feature in channel.echoes}
         yes, no = pairs.among(confirmed), pairs.among(different)
         stands_for = own_belief[:0] if sample is None else sample.scores_of(pairs.links)
-        return Round(number, pairs, evidence, given, self.constraint, yes, no, pools, self.degrees, self.kinds, stands_for, echoes)
+        return Round(
+            number,
+            pairs,
+            evidence,
+            given,
+            self.constraint,
+            yes,
+            no,
+            pools,
+            self.degrees,
+            self.kinds,
+            stands_for,
+            echoes,
+        )
 
     def _grounded(self, believed: Candidates, anchors: Tensor) -> Candidates:
         own = self._own_log_odds.scores_of(believed.links, -torch.inf)
@@ -171,7 +184,9 @@ class Rounds:
         """Free the evidence that is carried from round to round."""
         self._table.forget()
 
-    def _propose(self, state: Candidates, given: Given, free: list[Tensor], number: int, sample: Candidates | None) -> Tensor:
+    def _propose(
+        self, state: Candidates, given: Given, free: list[Tensor], number: int, sample: Candidates | None
+    ) -> Tensor:
         config, is_open, keep = self.config, list(free), state.score > self.config.possible
         for side in self.constraint.choosers:
             entity = state.links[side]

@@ -13,13 +13,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from geea_pyg.matching.logistic import newton_step
-from geea_pyg.matching.rounds import Round
-from geea_pyg.matching.scorer import Scorer
 from geea_pyg.data import Candidates
 from geea_pyg.matching.balance import Repeats
 from geea_pyg.matching.config import MatcherConfig
 from geea_pyg.matching.duplicates import ByKind
+from geea_pyg.matching.rounds import Round
+from geea_pyg.matching.scorer import Scorer
 from geea_pyg.ops import segment_sum
 
 _FIRST_STEPS, _LATER_STEPS, _AT_REST = 40, 6, 2e-4
@@ -51,7 +50,9 @@ class SelfTaughtScorer(Scorer):
 
     def _repeats(self, round: Round) -> Repeats:
         left, right = (
-            (_of_pairs(round, side, rates) * _of_pairs(round, side, self._dangling.get(side, {None: 1.0}))).double().clamp(max=1)
+            (_of_pairs(round, side, rates) * _of_pairs(round, side, self._dangling.get(side, {None: 1.0})))
+            .double()
+            .clamp(max=1)
             if rates
             else None
             for side, rates in enumerate(self.further_partners)
@@ -65,7 +66,7 @@ class SelfTaughtScorer(Scorer):
     def fit(self, round: Round) -> None:
         evidence, pairs = round.evidence, round.pairs
         in_pool = torch.isin(pairs.left, round.pools[0])
-        rows = (in_pool &  (pairs.left % (1 + len(pairs) // _MOST_PAIRS) == 0)).nonzero()[:, 0]
+        rows = (in_pool & (pairs.left % (1 + len(pairs) // _MOST_PAIRS) == 0)).nonzero()[:, 0]
         if not len(rows):
             return
         if self.names is None:
@@ -78,13 +79,21 @@ class SelfTaughtScorer(Scorer):
                 break
             last = belief
             self._dangling = {side: self._shares(round, belief, side) for side in round.constraint.choosers}
-            firmness = torch.full_like(self._weights, self.config.weight_prior + self.config.weight_prior_per_link * links)
+            firmness = torch.full_like(
+                self._weights, self.config.weight_prior + self.config.weight_prior_per_link * links
+            )
             firmness[-1] = 0.1
-            firmness[:-1].masked_fill_(rows.new_tensor([name in round.echoes for name in evidence.names], dtype=torch.bool), 1e9)
+            firmness[:-1].masked_fill_(
+                rows.new_tensor([name in round.echoes for name in evidence.names], dtype=torch.bool), 1e9
+            )
             # A likely link that was drawn by chance stands only for itself.
             count = round.stands_for[rows]
-            weight = (belief[rows] + (1 - belief[rows]) * count.where(belief[rows] < 0.5, count.clamp(max=1))).clamp(min=1e-9)
-            self._weights = newton_step(self._weights, x, evidence.prior[rows], belief[rows] / weight, firmness, weight)
+            weight = (belief[rows] + (1 - belief[rows]) * count.where(belief[rows] < 0.5, count.clamp(max=1))).clamp(
+                min=1e-9
+            )
+            self._weights = _newton_step(
+                self._weights, x, evidence.prior[rows], belief[rows] / weight, firmness, weight
+            )
 
     def _shares(self, round: Round, belief: Tensor, side: int) -> ByKind:
         """The share without a partner in each kind of entity, and under None in all."""
@@ -97,7 +106,11 @@ class SelfTaughtScorer(Scorer):
 
     def state_dict(self) -> dict[str, Any]:
         dangling = [[side, list(shares.items())] for side, shares in self._dangling.items()]
-        state = {"names": self.names, "dangling": dangling, "further_partners": [list(x.items()) for x in self.further_partners]}
+        state = {
+            "names": self.names,
+            "dangling": dangling,
+            "further_partners": [list(x.items()) for x in self.further_partners],
+        }
         return state | ({} if self.names is None else {"weights": self._weights})
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
@@ -107,6 +120,27 @@ class SelfTaughtScorer(Scorer):
             self.names, self._weights = tuple(state["names"]), state["weights"]
 
 
+def _newton_step(weights: Tensor, x: Tensor, offset: Tensor, label: Tensor, firmness: Tensor, count: Tensor) -> Tensor:
+    """Towards the logistic regression on soft labels, with each weight held at zero by its ``firmness``.
+
+    Each row counts ``count`` times.
+    """
+
+    def loss(w: Tensor) -> Tensor:
+        return (
+            F.binary_cross_entropy_with_logits(offset + x @ w, label, count, reduction="sum")
+            + firmness @ w.square() / 2
+        )
+
+    p = (offset + x @ weights).sigmoid()
+    curvature = ((x.T * (count * p * (1 - p))) @ x).double() + firmness.diag()
+    step = torch.linalg.solve(curvature, (x.T @ (count * (p - label)) + firmness * weights).double()).float()
+    before = loss(weights)
+    return next((w for size in range(12) if loss(w := weights - step / 2**size) <= before), weights)
+
+
 def _of_pairs(round: Round, side: int, figures: ByKind) -> Tensor:
     kinds, which = round.kinds[side].unique(return_inverse=True)
-    return round.pairs.score.new_tensor([figures.get(kind, figures[None]) for kind in kinds.tolist()])[which[round.pairs.links[side]]]
+    return round.pairs.score.new_tensor([figures.get(kind, figures[None]) for kind in kinds.tolist()])[
+        which[round.pairs.links[side]]
+    ]

@@ -98,7 +98,9 @@ class Job:
                 f"{len(prediction.identical)} more links join an IRI to itself; they are only in clusters.tsv."
             )
         if (cardinality := matcher.cardinality(task)) != "one-to-one" and task.constraint == "auto":
-            sides = " and the ".join(side for side, word in zip(SIDES, cardinality.split("-to-"), strict=True) if word == "many")
+            sides = " and the ".join(
+                side for side, word in zip(SIDES, cardinality.split("-to-"), strict=True) if word == "many"
+            )
             messages.append(f"Found duplicates in the {sides} source, so links are {cardinality}: each copy is linked.")
         used, validation, counts = matcher.channels.values(), matcher.validation, self.pair.counts()
         has_keys = any(graph[ATTRIBUTE].num_nodes for graph in task.graphs)

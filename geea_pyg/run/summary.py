@@ -13,9 +13,12 @@ def summarise(record: Record, unmatched: tuple[int, int]) -> list[str]:
     lines = [
         f"{record['links']} new links from {record['seeds']['total']} seeds; "
         f"unmatched: {unmatched[0]} left, {unmatched[1]} right",
-        f"Inputs: {', '.join(used) or 'none'}. Decoder: refiner, iterative. Protocol: {settings['protocol']}.",
+        f"Inputs: {', '.join(used) or 'none'}."
+        + (f" Decoder: matcher, iterative. Protocol: {settings['protocol']}." if record["metrics"] else ""),
     ]
-    if baseline := record["baseline"]:
+    if (baseline := record["baseline"]) and not baseline["links"]:
+        lines.append("Equal names alone would give no links.")
+    elif baseline:
         lines.append(
             f"Equal names alone would give {baseline['links']} links; {baseline['accepted']} of them are accepted."
         )
@@ -28,7 +31,7 @@ def summarise(record: Record, unmatched: tuple[int, int]) -> list[str]:
     if record["metrics"]:
         lines.append("Test: " + "  ".join(f"{name} {value:.3f}" for name, value in record["metrics"].items()))
     if patterns := record["look_alikes"]:
-        lines.append("Held back as possible look-alikes; one answer in review.tsv settles each kind:")
+        lines.append("Held back as possible look-alikes; an answer in review.tsv speaks for its whole kind:")
         lines += [f"  {x['pairs']} where {x['differences']}" for x in patterns[:_PATTERNS_SHOWN]]
         rest = sum(x["pairs"] for x in patterns[_PATTERNS_SHOWN:])
         lines += [f"  {rest} that differ in other ways"] if rest else []

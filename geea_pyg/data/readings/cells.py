@@ -14,7 +14,7 @@ from geea_pyg.data.readings.points import is_point, join_axes, read_points
 from geea_pyg.data.readings.wording import read_wording
 
 LONGEST = 2000
-_LONGEST_TYPED = 64
+_LONGEST_TYPED = 120
 _ESCAPE = re.compile(r"\\u((?![Dd][89A-Fa-f])[0-9A-Fa-f]{4})")
 _SEPARATOR = r"\s*[;|\n]\s*"
 _ITEM = r"(?:\+?\d[\d ()\-]{5,}\d|[^\s,]+@[^\s,]+)"

@@ -9,7 +9,7 @@ from geea_pyg.data.readings.kinds import Kind, as_readings
 
 _SHAPE = r"^(?:tel:? ?)?\+?[\d(][\d ().\-/]{5,20}\d(?: ?(?:x|ext\.?) ?\d{1,5})?$"
 # What a number with thousands marks or a range of years does not have.
-_PUNCTUATION = r"^(?:tel|\+\d+[ (.\-]\d.*\d{2}|\+[1-9]\d{9,14}$)|\(\d+\)|^\d{3}[-. ]\d{3}[-. ]\d{4}|^0\d+[ \-/.]\d"
+_PUNCTUATION = r"^(?:tel|\+\d+[ (.\-]\d.*\d{2}|\+[1-9]\d{9,14}$)|\(\d+\)|^\d{3}[-./ ]\d{3}[-. ]\d{4}|^0\d+[ \-/.]\d"
 
 
 def read_phones(items: pl.DataFrame) -> pl.DataFrame:

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import asdict
 from functools import cached_property
-from zlib import crc32
 from typing import Any
+from zlib import crc32
 
 import polars as pl
 import torch
@@ -207,6 +207,9 @@ class BoundValues(BoundChannel):
             unmet = (expected - met).clamp_(min=0)
             columns |= {level: equal / 4, f"log {level}": equal.log1p(), f"{level} unmet": unmet.log1p()}
             prior += (0.25 * equal - 0.5 * unmet) * (1 if level == "exact" else 0.3)
+        main = [comparer for comparer in self._comparers if comparer.field.is_main]
+        one_sided = sum((x.holders(0)[ends[0]] != x.holders(1)[ends[1]] for x in main), torch.zeros_like(prior))
+        columns["fields of one side only"] = one_sided.log1p() * 2
         for comparer in self._comparers:
             found, (left, right) = comparer(pairs), comparer.field.keys
             own = field_features(comparer.field, found)

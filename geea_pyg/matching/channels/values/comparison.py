@@ -14,8 +14,8 @@ from geea_pyg.matching.channels.values.vocabulary import Values, as_tensor
 from geea_pyg.matching.channels.values.words import (
     compare_words,
     conflicting_codes,
-    learn_synonyms,
     edit_distances,
+    learn_synonyms,
     word_rarities,
 )
 from geea_pyg.ops import expand_ranges, find, pointers, random_order, segment_rank
@@ -23,6 +23,7 @@ from geea_pyg.ops.sparse import row_dots
 from geea_pyg.run import SIDES, Level
 
 _MOST_VALUES, _NULL_PAIRS = 12, 20_000
+_YEAR = 365.2425
 _WORTH_READING = 0.12
 
 
@@ -86,9 +87,7 @@ class Comparer:
             # A title's year or episode that the other record has in a column of its own.
             for name, held, entity in zip(SIDES, values.holdings[::-1], pairs.links.flip(0), strict=True):
                 words[f"{name} numbers"][find(held, pair_key(entity[pair], words.pop(f"{name} number")))[0]] = 0
-        return Compared(
-            pair, cells, level, alike[which], surprise[which], words
-        )
+        return Compared(pair, cells, level, alike[which], surprise[which], words)
 
     def holders(self, side: int) -> Tensor:
         """A mask of one side's entities that have the field."""
@@ -131,7 +130,11 @@ class Comparer:
                 # A year alone, or the first of January that stands for it.
                 vague = (values.kind == Kind.NUMBER) | as_tensor(values.plain.str.ends_with("0101"))
                 by_year = (vague[a] | vague[b]) & (level > Level.CLOSE)
-                level[by_year] = torch.where(values.rough[a] == values.rough[b], Level.EXTENDS, Level.REPLACED)[by_year]
+                year = values.x.where(values.kind == Kind.NUMBER, (values.x / _YEAR + 1970.002).floor())
+                years = (year[a] - year[b]).abs()
+                level[by_year & (years >= 0)] = Level.REPLACED
+                level[by_year & (years <= self.field.tolerance / _YEAR)] = Level.CLOSE
+                level[by_year & (values.rough[a] == values.rough[b])] = Level.EXTENDS
         if form in ("code", "date"):
             rows = (level >= Level.REPLACED).nonzero()[:, 0]
             left, right = (values.joined.gather(side[rows].numpy()) for side in (a, b))
@@ -157,7 +160,11 @@ class Comparer:
         pair, is_left, rarity, is_number, is_extra = (
             as_tensor(words[name]) for name in ("pair", "is_left", "rarity", "is_number", "is_extra")
         )
-        as_value = as_tensor(words.select("word").join(self._values.numbers, on="word", how="left", maintain_order="left")["value"].fill_null(-1))
+        as_value = as_tensor(
+            words.select("word")
+            .join(self._values.numbers, on="word", how="left", maintain_order="left")["value"]
+            .fill_null(-1)
+        )
         is_whole = as_tensor(words["word"].str.len_bytes() > 1)
         at, weight = rows[pair.long()], rarity + 0.1
 
@@ -172,7 +179,9 @@ class Comparer:
             # Initials count only where there is nothing else.
             plain = own & is_extra & ~is_number
             figures[f"{name} words"] = torch.maximum(total(plain & is_whole), total(plain, "amax"))
-            last = torch.full_like(a, -1).scatter_reduce_(0, at[own & is_extra & is_number], as_value[own & is_extra & is_number], "amax")
+            last = torch.full_like(a, -1).scatter_reduce_(
+                0, at[own & is_extra & is_number], as_value[own & is_extra & is_number], "amax"
+            )
             figures[f"{name} number"] = last.where(figures[f"{name} numbers"] == 1, -1)
         figures["shared code"] = total(rarity * (is_number & ~is_extra), "amax")
         both = (figures["left numbers"] * figures["right numbers"]).nonzero()[:, 0]

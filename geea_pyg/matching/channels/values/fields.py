@@ -84,7 +84,9 @@ def learn_fields(values: Values, keys: KeyPairs, links: Tensor) -> list[Field]:
             uses[0][ends[0]], uses[1][ends[1]] = uses[0][ends[0]] + 1, uses[1][ends[1]] + 1
     fields = fields[:MOST_FIELDS]
     texts = [field for field in fields if field.is_main and field.form == "text"]
-    fields = [replace(x, repeats=x in texts and any(sample.contains(x, y) for y in texts if y is not x)) for x in fields]
+    fields = [
+        replace(x, repeats=x in texts and any(sample.contains(x, y) for y in texts if y is not x)) for x in fields
+    ]
     for _, ends, field in sorted(sample.hidden_fields(uses), key=lambda found: -found[0]):
         if not (uses[0][ends[0]] or uses[1][ends[1]]) and len(fields) < MOST_FIELDS:
             fields.append(field)
@@ -147,7 +149,11 @@ class _Sample:
             a, b = self._both(*((side, cells.keys.index(field.keys[side])) for field in (whole, part)))
             texts = pl.DataFrame({name: self.values.plain.gather(x.numpy()) for name, x in (("a", a), ("b", b))})
             holds = texts.select(pl.col("a").str.contains(pl.col("b"), literal=True)).to_series()
-            if _mean(holds) < 0.8 or len(b.unique()) < 0.1 * len(a.unique()) or ((a == b).float().mean() > 0.8 and whole.keys < part.keys):
+            if (
+                _mean(holds) < 0.8
+                or len(b.unique()) < 0.1 * len(a.unique())
+                or ((a == b).float().mean() > 0.8 and whole.keys < part.keys)
+            ):
                 return False
         return True
 
@@ -194,9 +200,7 @@ class _Sample:
         missed = apart[apart > 0]
         is_drift = (by_chance <= usual).float().mean() < 0.05 and missed.median() < by_chance.nanmedian() / 20
         tolerance = usual if is_drift else 0.0
-        return replace(
-            field, tolerance=max(tolerance, least), is_changeable=is_changeable or not is_whole
-        )
+        return replace(field, tolerance=max(tolerance, least), is_changeable=is_changeable or not is_whole)
 
     def codes(self, ends: tuple[int, int]) -> tuple[float, tuple[tuple[str, str], ...]]:
         """For two keys of few values: how much one tells the other beyond chance, and the pairs that go together.

@@ -75,6 +75,11 @@ def field_differences(field: Field, label: str, found: Compared, count: int) -> 
     counts = ~is_model & ~is_replaced & ~(is_reworded & field.is_changeable)
     add("has another number", counts & (numbers[0] * numbers[1] > 0), "conflict", *wording)
     for side, name in enumerate(SIDES):
-        add(f"has a number only on the {name}", counts & (numbers[side] > 0) & (numbers[1 - side] == 0), "conflict", wording[side])
+        add(
+            f"has a number only on the {name}",
+            counts & (numbers[side] > 0) & (numbers[1 - side] == 0),
+            "conflict",
+            wording[side],
+        )
         add(wording[side], (words[side] > 0) & ~is_small, "wording")
     return differences
