@@ -29,6 +29,7 @@ from geea_pyg.matching.stored import Ids, moved
 from geea_pyg.run import MATCHER_FILE
 
 FORMAT = 1
+_ANSWERS = "confirmed", "different"
 _KINDS = {kind.__name__: kind for kind in BUILT_IN}
 
 
@@ -244,6 +245,12 @@ class Matcher:
     def _rounds(self, task: Task) -> Rounds:
         if self._bound is not None and self._bound[0] is task:
             return self._bound[1]
+        if self._bound is not None and _differ_only_in_answers(self._bound[0], task):
+            # Channels do not see the answers, so their indices serve again.
+            rounds = self._bound[1]
+            rounds.task = replace(rounds.task, confirmed=task.confirmed, different=task.different)
+            self._bound = task, rounds
+            return rounds
         return self._bind(task, self._with_seeds_in_pools(task))
 
     def _bind(self, task: Task, inner: Task) -> Rounds:
@@ -263,6 +270,10 @@ class _Missing(Channel):
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         self._state = dict(state)
+
+
+def _differ_only_in_answers(task: Task, other: Task) -> bool:
+    return all(value is vars(other)[name] for name, value in vars(task).items() if name not in _ANSWERS)
 
 
 def _kind(channel: Channel) -> str | None:
