@@ -9,6 +9,9 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
+# Stands in for a channel's name, over the notes on why pairs are held back.
+LOOK_ALIKES = "(look-alikes)"
+
 
 class Level(IntEnum):
     """How two values of one field compare, from the best to the worst."""

@@ -37,8 +37,10 @@ class Data(TypedDict):
         right: the same for the right graph.
         links: the number of seeds.
         notes: what the readers found and decided.
+        files: what the left and the right graph were read from, if the command line gave them.
     """
 
+    files: NotRequired[list[str]]
     left: dict[str, int]
     right: dict[str, int]
     links: int

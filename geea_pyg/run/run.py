@@ -16,13 +16,14 @@ from geea_pyg.run import tables
 from geea_pyg.run.explanation import Entity, Explanation, Rival
 from geea_pyg.run.folder import StoredState, read_record, write_record
 from geea_pyg.run.metrics import can_be_judged, precision_and_recall, ranking_metrics
-from geea_pyg.run.reasons import Reasons
+from geea_pyg.run.reasons import LOOK_ALIKES, Reasons
 from geea_pyg.run.record import Record
 from geea_pyg.run.review import REASONS_SHOWN, review_row
 from geea_pyg.run.rows import SIDES, AttributeCorrespondence, Correspondence
 from geea_pyg.run.spelling import add_reasons
 from geea_pyg.run.stored import Pairs, Source
 from geea_pyg.run.summary import summarise
+from geea_pyg.run.threshold import count_at
 
 TABLES = ("links", "candidates", "unmatched", "clusters", "relations", "attributes")
 _STATUSES = ("not accepted", "accepted", "same IRI", "seed")
@@ -78,6 +79,29 @@ class Run:
         """The links whose two ends have the same IRI, which are no news."""
         return self._pairs("identical") if "identical/links" in self.state else self.accepted.only(slice(0))
 
+    @property
+    def least_probability(self) -> float:
+        """No link is accepted at or below this, whatever the precision."""
+        return self.state.get("least probability", 0.5)
+
+    @cached_property
+    def ranked(self) -> Pairs:
+        """The new links and then the pairs that a lower precision would add, as entity rows, likeliest first."""
+        # An entity's probabilities add up to at most 1, so these cannot be each other's rivals.
+        more = self.scored.only(self.scored.score > self.least_probability)
+        more = more.only(~more.among(self._joined))
+        return _chain(self.accepted, more.only(np.argsort(-more.score, kind="stable")))
+
+    def links_at(self, min_precision: float | None) -> pl.DataFrame:
+        """The table ``links`` as a run with another minimum precision would have it.
+
+        Args:
+            min_precision: from 0 to 1; None for the run's own.
+        """
+        if min_precision is None:
+            return self.table("links")
+        return self._with_ids(tables.links(self.ranked.only(slice(count_at(self.ranked.score, min_precision)))))
+
     def table(self, name: str) -> pl.DataFrame:
         """One of the folder's tables, with the ids as text.
 
@@ -86,8 +110,7 @@ class Run:
         """
         left, right = (source.texts for source in self.sources)
         if name in ("links", "candidates"):
-            table = tables.links(self.accepted) if name == "links" else tables.candidates(self.scored)
-            return table.with_columns(left=left.gather(table["left"]), right=right.gather(table["right"]))
+            return self._with_ids(tables.links(self.accepted) if name == "links" else tables.candidates(self.scored))
         if name == "unmatched":
             return pl.concat(
                 self.unmatched(side).select(
@@ -125,13 +148,14 @@ class Run:
         ids = pl.concat([left, right]).gather(table["id"] + (table["source"].cast(pl.Int64) - 1) * len(left))
         return table.with_columns(cluster="1:" + left.gather(table["cluster"]), id=ids)
 
-    def export(self, path: str | os.PathLike[str]) -> None:
+    def export(self, path: str | os.PathLike[str], min_precision: float | None = None) -> None:
         """Write the links for other tools.
 
         Args:
             path: a new file, whose name ends in the format: ``.nt``, ``.sssom.tsv`` or ``.rdf``.
+            min_precision: cut at this precision instead of the run's own.
         """
-        write_mappings(Path(path), self.table("links").iter_rows())
+        write_mappings(Path(path), self.links_at(min_precision).iter_rows())
 
     def evaluate(self, gold: Any, options: ReadOptions | None = None) -> dict[str, float]:
         """Metrics against true links. Links of seeds are left out.
@@ -177,12 +201,7 @@ class Run:
             pairs: entity rows.
             most: how many reasons of each kind to keep.
         """
-        if "explained" in self.state and pairs.among(Pairs.of(self.state["explained"])).all():
-            reasons = self._stored_reasons
-        elif self._ask is not None:
-            reasons = self._ask(pairs)
-        else:
-            raise NotStoredError("the run folder holds no reasons for this pair; Alignment.load(folder) can explain it")
+        reasons = self.reasons(pairs)
         asked = pairs.frame().select("left", "right").with_row_index("at")
         parts = enumerate((self.scored, self.accepted, self.identical, self.seeds))
         known = pl.concat(part.frame().with_row_index("row").with_columns(status=code) for code, part in parts)
@@ -210,6 +229,24 @@ class Run:
                 alike = [f"{name} {value:.2f}" for name, value in why.channels.items()]
                 why.notes_for.append(f"similarity of {', '.join(alike)}" if alike else "the same links lie around both")
         return explanations
+
+    def reasons(self, pairs: Pairs) -> Mapping[str, Reasons]:
+        """By channel, the tables that explanations are made from. They may hold other pairs too.
+
+        Args:
+            pairs: entity rows.
+        """
+        if "explained" in self.state and pairs.among(Pairs.of(self.state["explained"])).all():
+            return self._stored_reasons
+        if self._ask is None:
+            raise NotStoredError("the run folder holds no reasons for this pair; Alignment.load(folder) can explain it")
+        return self._ask(pairs)
+
+    @cached_property
+    def look_alikes(self) -> dict[str, Reasons]:
+        """Of those tables, the notes on why pairs are held back."""
+        key = f"reasons/{LOOK_ALIKES}/notes"
+        return {LOOK_ALIKES: Reasons.unpacked({"notes": np.asarray(self.state[key])})} if key in self.state else {}
 
     def row(self, side: int, entity: object) -> int:
         """The row of an id.
@@ -264,6 +301,9 @@ class Run:
             channel, _, table = key.removeprefix("reasons/").rpartition("/")
             packed.setdefault(channel, {})[table] = np.asarray(self.state[key])
         return {channel: Reasons.unpacked(packed[channel]) for channel in sorted(packed)}
+
+    def _with_ids(self, table: pl.DataFrame) -> pl.DataFrame:
+        return table.with_columns(source.texts.gather(table[source.name]).alias(source.name) for source in self.sources)
 
     def _pairs(self, name: str) -> Pairs:
         return Pairs.of(self.state[f"{name}/links"], self.state[f"{name}/probability"])
