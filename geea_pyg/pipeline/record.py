@@ -28,14 +28,18 @@ def versions() -> dict[str, str]:
     return {"geea_pyg": __version__} | {name: version(name) for name in libraries}
 
 
+def audit(task: Task, prediction: Prediction, least: int = _LEAST_AUDIT) -> Audit | None:
+    """The random audit, once ``least`` of its questions are answered."""
+    right, unanswered, drawn = audit_so_far(task, prediction)
+    if drawn - unanswered < least:
+        return None
+    return Audit(answered=drawn - unanswered, right=right, precision=audited_precision(right, unanswered, drawn))
+
+
 def estimate(matcher: Matcher, task: Task, prediction: Prediction) -> tuple[Estimates, list[str]]:
     """The estimates, and why any is withheld."""
     links, validation, total = prediction.links, matcher.validation, task.same.size(1)
-    estimates = Estimates(precision=None, recall=None, dangling_share=None, audit=None)
-    right, unanswered, drawn = audit_so_far(task, prediction)
-    if drawn - unanswered >= _LEAST_AUDIT:
-        precision = audited_precision(right, unanswered, drawn)
-        estimates["audit"] = Audit(answered=drawn - unanswered, right=right, precision=precision)
+    estimates = Estimates(precision=None, recall=None, dangling_share=None, audit=audit(task, prediction))
     seeds = prediction.unaided[prediction.unaided.among(task.same)]
     are_few = validation.calibration < matcher.config.least_calibration_seeds
     if not validation.has_signal:
