@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 import polars as pl
 import torch
 from torch import Tensor
@@ -17,13 +16,15 @@ from geea_pyg.data import Candidates, KGPair, Task, split_key
 from geea_pyg.errors import InputError
 from geea_pyg.io import new_folder
 from geea_pyg.matching import Channel, Matcher, ValueChannel
+from geea_pyg.matching.attribution import attribute
 from geea_pyg.matching.channels.neighbours import BoundNeighbours
 from geea_pyg.matching.rounds import CERTAIN
 from geea_pyg.ops import segment_sum
 from geea_pyg.options import ReadOptions
 from geea_pyg.pipeline.migration import from_format_1
-from geea_pyg.pipeline.state import LOOK_ALIKES, State, pack_reasons, unpack_pair, unpack_pairs
+from geea_pyg.pipeline.state import State, pack_reasons, unpack_pair, unpack_pairs
 from geea_pyg.report import render_report
+from geea_pyg.report.content import pairs_on_page
 from geea_pyg.run import (
     MATCHER_FILE,
     SIDES,
@@ -41,6 +42,7 @@ from geea_pyg.run import (
 )
 from geea_pyg.run.folder import StoredState, read_record
 from geea_pyg.run.stored import Pairs
+from geea_pyg.run.weights import Weights
 
 _WORTH_TELLING = 0.1
 
@@ -131,6 +133,18 @@ class Alignment:
         """
         return self.data.explain(left_id, right_id)
 
+    def weigh(self, pairs: Pairs) -> Weights:
+        """What each piece of evidence adds to the log-odds of some pairs, by the fitted scorer.
+
+        Args:
+            pairs: any pairs, as entity rows.
+        """
+        asked = self._sorted(pairs)
+        if not (parts := attribute(self.matcher, self.task, asked, self._beliefs)):
+            return Weights.stored_in({})
+        log_odds = torch.stack(list(parts.values()), dim=1).half().cpu().numpy()
+        return Weights(Pairs.of(asked.links.cpu()), list(map(list, parts)), log_odds)
+
     def evaluate(self, gold: Tensor | str | os.PathLike[str], options: ReadOptions | None = None) -> dict[str, float]:
         """Metrics against true links, as :meth:`Run.evaluate` gives them.
 
@@ -140,13 +154,14 @@ class Alignment:
         """
         return self.data.evaluate(gold.cpu() if isinstance(gold, Tensor) else gold, options)
 
-    def export(self, path: str | os.PathLike[str]) -> None:
+    def export(self, path: str | os.PathLike[str], min_precision: float | None = None) -> None:
         """Write the links for other tools, as :meth:`Run.export` does.
 
         Args:
             path: a new file, whose name ends in the format.
+            min_precision: cut at this precision instead of the run's own.
         """
-        self.data.export(path)
+        self.data.export(path, min_precision)
 
     @without_collection()
     def save(self, folder: str | os.PathLike[str]) -> None:
@@ -162,6 +177,8 @@ class Alignment:
                 for name, reasons in self._reasons(Pairs.of(links)).items():
                     self._state |= pack_reasons(name, reasons)
                 self._state["explained"] = links.int()
+            if "weights/links" not in self._state:
+                self._state |= self.weigh(pairs_on_page(self.data)).packed()
             self.data.write(staging)
             (staging / "report.html").write_text(render_report(self.data), encoding="utf-8")
             self.matcher.save(staging / MATCHER_FILE)
@@ -212,12 +229,13 @@ class Alignment:
 
     @torch.no_grad()
     def _reasons(self, pairs: Pairs) -> dict[str, Reasons]:
-        keys = torch.from_numpy(pairs.keys).unique().to(self.task.same.device)
-        asked = Candidates.of(torch.stack(split_key(keys)))
+        asked = self._sorted(pairs)
         found = {name: channel.explain(asked, self._beliefs) for name, channel in self.matcher.bound(self.task).items()}
-        if (key := f"reasons/{LOOK_ALIKES}/notes") in self._state:
-            found[LOOK_ALIKES] = Reasons.unpacked({"notes": np.asarray(self._state[key])})
-        return dict(sorted(found.items()))
+        return dict(sorted((found | self.data.look_alikes).items()))
+
+    def _sorted(self, pairs: Pairs) -> Candidates:
+        keys = torch.from_numpy(pairs.keys).unique().to(self.task.same.device)
+        return Candidates.of(torch.stack(split_key(keys)))
 
     def _in_own_ids(self, table: pl.DataFrame, sides: tuple[int, int]) -> list[list[Any]]:
         """The table's columns, of which the first two hold rows of these sides."""

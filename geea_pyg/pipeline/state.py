@@ -11,10 +11,10 @@ from geea_pyg.matching import Matcher, Prediction
 from geea_pyg.matching.questions import Questions, choose_questions
 from geea_pyg.ops import random_order, segment_rank
 from geea_pyg.run import SIDES, Reasons
+from geea_pyg.run.reasons import LOOK_ALIKES
 from geea_pyg.run.tables import CANDIDATES_PER_ENTITY
 
 QUESTIONS = 100
-LOOK_ALIKES = "(look-alikes)"
 State = dict[str, Any]
 
 
@@ -35,11 +35,12 @@ def unpack_pair(state: Mapping[str, Any]) -> KGPair:
     return KGPair(left, right, state["seeds"], dangling=dangling, answers=answers)
 
 
-def pack_prediction(matcher: Matcher, task: Task, prediction: Prediction) -> State:
+def pack_prediction(matcher: Matcher, task: Task, prediction: Prediction, asked: int = QUESTIONS) -> State:
     """The candidates worth keeping with their similarities, the links, the questions, and why pairs are held back."""
-    questions = choose_questions(task, prediction, QUESTIONS)
+    questions = choose_questions(task, prediction, asked)
     scored = _worth_keeping(prediction.candidates, torch.cat([prediction.links.links, questions.links], dim=1))
     state = pack_questions(questions) | pack_reasons(LOOK_ALIKES, _why_held_back(prediction))
+    state["least probability"] = matcher.config.least_probability
     for name, pairs in (("scored", scored), ("accepted", prediction.links), ("identical", prediction.identical)):
         state |= {f"{name}/links": pairs.links.cpu(), f"{name}/probability": pairs.score.cpu()}
     ordered = scored.sorted()

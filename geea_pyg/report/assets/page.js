@@ -1,105 +1,98 @@
-"use strict";
-// The user's text is only ever appended as text nodes.
-const PAGE = 200;
-const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("data").textContent);
-const unpack = (item) => (Array.isArray(item) ? item.map(unpack) : item < 0 ? data.texts[-item - 1] : item);
-const folded = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
-const pairs = unpack(data.pairs).map(([left, right, probability, status, support, against, agree, differ, rival, pros, cons]) => ({
-  left, right, probability, status, support, against, agree, differ, rival, pros, cons,
-  searched: folded([...left, ...right].join(" ")),
+// From the address to a view, and the keys.
+const content = JSON.parse(byId("content").textContent);
+const source = content ? new StoredRun(content) : new ServedRun();
+const VIEWS = new Map(Object.entries({
+  "": overview,
+  list: listView,
+  search: searchView,
+  pair: pairView,
+  entity: entityView,
+  cluster: clusterView,
+  made: madeView,
+  threshold: thresholdView,
+  review: reviewView,
+  details: () => byId("details").content.cloneNode(true),
 }));
+let latestShow, isActing = false;
 
-function fill(node, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.append(...children);
-  return node;
+function place() {
+  const [name, query] = location.hash.slice(1).split("?");
+  return [name, Object.fromEntries(new URLSearchParams(query))];
 }
-const html = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
-const svg = (tag, attributes, ...children) =>
-  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
-const row = (left, right, number) =>
-  html("tr", {}, html("td", {}, left), html("td", {}, right), html("td", { class: "number" }, number));
-const percent = (share) => `${Math.round(100 * share)}%`;
-const spell = ([head, relation, tail]) => `${head} —${relation}→ ${tail}`;
 
-// Each entity at the edge, with its neighbours and values towards the middle, joined where they agree.
-function picture(pair) {
-  const [left, right] = [pair.left[1], pair.right[1]];
-  const seenFrom = (label, [head, relation, tail]) => (head === label ? [relation, tail] : [`${relation} (inverse)`, head]);
-  const levels = [
-    ...pair.support.map(([a, b]) => [seenFrom(left, a), seenFrom(right, b), "same"]),
-    ...pair.agree.map(([a, b]) => [a, b, "same"]),
-    ...pair.differ.map(([a, b]) => [a, b, "missing"]),
-    ...pair.against.map(([side, triple]) =>
-      side === "left" ? [seenFrom(left, triple), null, "missing"] : [null, seenFrom(right, triple), "missing"]),
-  ];
-  const step = 34, height = Math.max(levels.length, 1) * step + 16;
-  const lines = [], marks = [];
-  const label = (text, x, y, anchor, extra = {}) => svg("text", { x, y, "text-anchor": anchor, ...extra },
-    [...text].length > 26 ? `${[...text].slice(0, 25).join("")}…` : text, svg("title", {}, text));
-  for (const [side, name] of ["left", "right"].entries()) {
-    const at = (x) => (side ? 560 - x : x), anchor = side ? "start" : "end";
-    marks.push(svg("circle", { class: name, cx: at(12), cy: height / 2, r: 9 }, svg("title", {}, pair[name][1])));
-    levels.forEach((level, number) => {
-      const y = (number + 0.5) * step + 8;
-      if (!side) lines.push(svg("line", { class: level[2], x1: 255, x2: 305, y1: y, y2: y }));
-      if (!level[side]) return;
-      lines.push(svg("line", { class: name, x1: at(12), x2: at(90), y1: height / 2, y2: y }));
-      lines.push(svg("line", { class: name, x1: at(90), x2: at(255), y1: y, y2: y }));
-      marks.push(svg("circle", { class: name, cx: at(255), cy: y, r: 5 }));
-      marks.push(label(level[side][1], at(246), y - 4, anchor), label(level[side][0], at(246), y + 12, anchor, { opacity: 0.6 }));
-    });
+function showProblem(error) {
+  byId("problem").textContent = error ? `${error.message[0].toUpperCase()}${error.message.slice(1)}`.replace(/\.?$/, ".") : "";
+}
+
+async function show(isNew = true) {
+  const [name, parameters] = place(), turn = (latestShow = {}), view = byId("view"), box = byId("search");
+  const focused = document.activeElement;
+  let parts;
+  view.setAttribute("aria-busy", true);
+  try {
+    await source.refresh();
+    if (!VIEWS.has(name)) throw Error("there is no such view");
+    parts = await VIEWS.get(name)(parameters);
+  } catch (error) {
+    parts = [heading("This cannot be shown"), notice(error.message), paragraph(link("", {}, "Back to the overview"))];
   }
-  const attributes = { class: "picture", viewBox: `0 0 560 ${height}`, role: "img", "aria-label": "Both neighbourhoods" };
-  return svg("svg", attributes, ...lines, ...marks);
+  if (turn !== latestShow) return;
+  showProblem(null);
+  view.replaceChildren(html("div", {}, parts));
+  view.setAttribute("aria-busy", false);
+  document.title = `${view.querySelector("h1").textContent} · Alignment report`;
+  for (const tab of document.querySelectorAll("nav a")) tab.ariaCurrent = tab.hash.slice(1) === name ? "page" : null;
+  if (isNew) scrollTo(0, 0);
+  if (document.activeElement === box && name === "search" && !hasMoved) return;
+  hasMoved = false;
+  box.value = name === "search" ? parameters.q ?? "" : "";
+  const kept = focused.id.startsWith("answer-") && byId(focused.id);
+  (name === "search" && !parameters.q ? box : kept && !kept.disabled ? kept : view.querySelector("h1")).focus({ preventScroll: true });
 }
 
-function explain(pair) {
-  const values = ([a, b, , verdict, detail]) => row(a.join(": "), b.join(": "), detail ? `${verdict}: ${detail}` : verdict);
-  const note = (text) => html("tr", {}, html("td", { colspan: 3 }, text));
-  const section = (title, rows) => (rows.length ? [html("h4", {}, title), html("table", {}, ...rows)] : []);
-  const absence = ([side, triple, chance]) =>
-    row(side === "left" ? spell(triple) : "", side === "left" ? "" : spell(triple), `twin ${percent(chance)} likely`);
-  byId("evidence").replaceChildren(
-    html("h3", {}, html("span", { class: "left" }, pair.left[1]), " = ", html("span", { class: "right" }, pair.right[1])),
-    html("p", { class: "line" }, `${pair.left[0]} = ${pair.right[0]}`),
-    html("p", { class: "line" }, `Probability ${pair.probability.toFixed(3)}, ${pair.status}. `,
-      pair.rival ? `Runner-up: ${pair.rival[0]} = ${pair.rival[1]}, ${pair.rival[2].toFixed(3)}.` : "No runner-up."),
-    picture(pair),
-    ...section("For", [...pair.pros.map(note), ...pair.agree.map(values), ...pair.support.map(([a, b, w]) => row(spell(a), spell(b), `+${w.toFixed(1)}`))]),
-    ...section("Against", [...pair.cons.map(note), ...pair.differ.map(values), ...pair.against.map(absence)]),
-  );
+function go(hash) {
+  if (hash !== location.hash) history.pushState(null, "", hash);
+  return show();
 }
 
-let found = [];
-
-function showMore() {
-  const rows = byId("rows");
-  for (const pair of found.slice(rows.children.length, rows.children.length + PAGE)) {
-    const line = rows.appendChild(row(pair.left[1], pair.right[1], pair.probability.toFixed(3)));
-    line.tabIndex = 0;
-    line.onclick = line.onfocus = () => {
-      rows.querySelector(".chosen")?.classList.remove("chosen");
-      line.classList.add("chosen");
-      explain(pair);
-    };
-  }
-  byId("more").hidden = rows.children.length === found.length;
+// One action at a time, so that a second key press cannot answer a question that was never seen.
+function attempt(action) {
+  return async (event) => {
+    if (isActing || byId("view").ariaBusy === "true") return;
+    isActing = true;
+    await action(event).catch(showProblem);
+    isActing = false;
+  };
 }
 
 function search() {
-  const words = folded(byId("search").value).split(/\s+/), show = byId("show").value;
-  found = pairs.filter((pair) =>
-    (pair.status === "accepted") !== (show === "review") && words.every((word) => pair.searched.includes(word)));
-  if (show === "doubtful") found.reverse();
-  byId("rows").replaceChildren();
-  byId("evidence").replaceChildren();
-  byId("count").textContent = `${found.length.toLocaleString("en")} ${found.length === 1 ? "pair" : "pairs"}`;
-  showMore();
-  byId("rows").firstChild?.click();
+  const [name, { with: other }] = place();
+  const hash = address("search", { q: byId("search").value, ...(name === "search" && other ? { with: other } : {}) });
+  // Back leaves the search, and does not go through it letter by letter.
+  history[name === "search" ? "replaceState" : "pushState"](null, "", hash);
+  show();
 }
 
-byId("search").oninput = byId("show").onchange = search;
-byId("more").onclick = showMore;
-search();
+let typing, hasMoved = false;
+byId("search").addEventListener("input", () => {
+  clearTimeout(typing);
+  typing = setTimeout(search, 80);
+});
+addEventListener("hashchange", () => {
+  clearTimeout(typing);
+  hasMoved = true;
+  show();
+});
+addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.isComposing) return;
+  if (event.target === byId("search")) {
+    if (event.key === "Enter") (byId("view").querySelector("tbody a") ?? event.target).focus(), event.preventDefault();
+  } else if (event.key === "/") {
+    event.preventDefault();
+    byId("search").select();
+    byId("search").focus();
+  } else {
+    byId(`answer-${KEYS[event.key.toLowerCase()]}`)?.click();
+  }
+});
+show();
