@@ -12,6 +12,7 @@ from cyclopts import App, Parameter
 import geea_pyg
 from geea_pyg.cli.inspect import inspect, print_counts
 from geea_pyg.cli.parameters import Files, Flag, Id, Reading
+from geea_pyg.cli.review import review
 from geea_pyg.errors import InputError
 
 app = App(
@@ -20,6 +21,7 @@ app = App(
     version=geea_pyg.__version__,
 )
 app.command(inspect)
+app.command(review)
 
 
 @app.command
@@ -131,22 +133,24 @@ def align(
         max_memory=max_memory,
         distributed=under_torchrun,
     )
+    result.run["data"]["files"] = [(path or left).resolve().name for path in (left, right)]
     if is_first:
         print(result)
         _save(result, out)
 
 
 @app.command
-def export(folder: Path, file: Path, /) -> None:
+def export(folder: Path, file: Path, /, *, min_precision: float | None = None) -> None:
     """Write a run's links for other tools.
 
     Args:
         folder: A run folder.
         file: A new file. Its name says the format: .nt (owl:sameAs), .sssom.tsv (SSSOM) or .rdf (Alignment RDF/XML).
+        min_precision: Cut at this expected precision instead of the run's own, without a new run.
     """
     run = geea_pyg.Run.open(folder)
-    run.export(file)
-    print(f"Wrote {run.record['links']} links to {file}.")
+    run.export(file, min_precision)
+    print(f"Wrote {len(run.links_at(min_precision))} links to {file}.")
 
 
 @app.command
