@@ -4,14 +4,14 @@ import torch
 from torch import Tensor
 
 from geea_pyg.data import Candidates, Task
-from geea_pyg.matching.evidence import Evidence, EvidenceTable
+from geea_pyg.matching.evidence import EvidenceTable
 from geea_pyg.matching.matcher import Matcher
 from geea_pyg.matching.scorer import Scorer
 
 
 @torch.no_grad()
 def attribute(matcher: Matcher, task: Task, pairs: Candidates, beliefs: Candidates) -> dict[tuple[str, str], Tensor]:
-    """The scorer's log-odds of each pair before rivals have their say, in parts that add up to them.
+    """Each pair's prior and the scorer's correction to it, in parts that add up to these log-odds.
 
     A part is keyed by its channel and its field, or no field for the rest of the channel. ``("", "")`` is the start:
     the log-odds without any evidence. The result is empty if the matcher cannot score.
@@ -49,14 +49,14 @@ def _shares(
     """The pieces are switched on one by one, in both orders. This is exact for a linear scorer, and always adds up."""
     names = scorer.names or ()
     features = torch.stack([columns[name] for name in names], dim=1).float()
-    shown, no_prior = torch.zeros_like(features), features.new_zeros(len(features))
-    start = last = scorer(Evidence(names, shown, no_prior))
-    shares = {("", ""): start} | dict.fromkeys(pieces, no_prior)
+    shown = torch.zeros_like(features)
+    last = scorer.correction(shown)
+    shares = {("", ""): last} | dict.fromkeys(pieces, torch.zeros_like(last))
     # Switching them off in the same order is switching them on in the reverse one.
     for sign, source in ((1, features), (-1, torch.zeros_like(features))):
         for piece, members in pieces.items():
             at = [names.index(name) for name in members]
             shown[:, at] = source[:, at]
-            score = scorer(Evidence(names, shown, no_prior))
+            score = scorer.correction(shown)
             shares[piece], last = shares[piece] + sign * (score - last) / 2, score
     return shares

@@ -9,7 +9,7 @@ import polars as pl
 from geea_pyg.io import digest
 from geea_pyg.report.excerpt import evidence_tables, surroundings
 from geea_pyg.report.records import Records
-from geea_pyg.report.standing import Standing
+from geea_pyg.report.standing import Standing, held_back
 from geea_pyg.report.synthesized import read_synthesized
 from geea_pyg.run import Run
 from geea_pyg.run.stored import Pairs
@@ -45,7 +45,7 @@ def pairs_on_page(run: Run) -> Pairs:
         for ends in (scored.left, scored.right):
             table = pl.DataFrame({"end": ends, "score": scored.score}).with_row_index()
             keep[table.group_by("end").agg(pl.col("index").get(pl.col("score").arg_max()))["index"].to_numpy()] = True
-        parts.append(scored.only(keep))
+        parts += [scored.only(keep), held_back(run)]
     else:
         parts.append(run.accepted.only(slice(-MOST_LINKS, None)))
     pairs = Pairs(*map(np.concatenate, zip(*parts, strict=True)))

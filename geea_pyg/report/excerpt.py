@@ -15,18 +15,15 @@ from geea_pyg.run.weights import Weights
 Tables = dict[str, Any]
 # Whether to keep each of some pairs, from their left and right entity numbers and their probabilities.
 Choice = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
-_STATUSES = "open", "accepted", "identical", "seed"
 
 
 def pairs_table(standing: Standing, keep: Choice, rivals: bool = True) -> pl.DataFrame:
     """``left``, ``right``, ``probability`` and ``status`` of the chosen pairs; without ``rivals``, only of links."""
     run, start, parts = standing.run, int(standing.records.starts[1]), []
-    for status, pairs in list(zip(_STATUSES, (run.scored, run.accepted, run.identical, run.seeds), strict=True))[
-        0 if rivals else 1 :
-    ]:
-        parts.append(
-            pairs.only(keep(pairs.left, pairs.right + start, pairs.score)).frame().with_columns(status=pl.lit(status))
-        )
+    kinds = {"open": run.scored} if rivals else {}
+    for status, pairs in (kinds | {"accepted": run.accepted, "identical": run.identical, "seed": run.seeds}).items():
+        kept = pairs.only(keep(pairs.left, pairs.right + start, pairs.score))
+        parts.append(kept.frame().with_columns(status=pl.lit(status)))
     table = pl.concat(parts).unique(["left", "right"], keep="last", maintain_order=True)
     return table.with_columns(pl.col("right") + start, pl.col("probability").round(6))
 

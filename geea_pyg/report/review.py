@@ -169,8 +169,7 @@ class Review:
         seeds = self._first.numbers(run.seeds)
         if (seeds == pair).all(axis=1).any():
             raise InputError("this is one of your known links; to change it, correct that file and align again")
-        words = run.record["settings"]["cardinality"].split("-to-")
-        for side in (side for side in (0, 1) if mark == "yes" and words[1 - side] == "one"):
+        for side in (side for side in (0, 1) if mark == "yes" and self._first.exclusive[side]):
             if (seeds[:, side] == pair[side]).any():
                 raise InputError("one of these two is in a known link already, and may have only one partner")
             if any(x != pair and x[side] == pair[side] and said == "yes" for x, said in self.marks.items()):

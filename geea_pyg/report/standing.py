@@ -16,6 +16,21 @@ _PRECISIONS = np.arange(500, 1001) / 1000
 Marks = dict[tuple[int, int], str]
 
 
+def held_back(run: Run) -> Pairs:
+    """The pairs that are marked as possible look-alikes, likeliest first.
+
+    Args:
+        run: of format 2.
+    """
+    notes = [own.notes for own in run.look_alikes.values() if own.notes is not None and len(own.notes)]
+    if not notes:
+        return run.accepted.only(slice(0))
+    marked = Pairs.of(np.divmod(pl.concat(notes)["pair"].to_numpy(), 1 << 32))
+    found = run.scored.only(np.isin(run.scored.left, marked.left))
+    found = found.only(found.among(marked))
+    return found.only(np.argsort(-found.score, kind="stable"))
+
+
 class Standing:
     """One state of a run. Each answer that is scored in gives another, over the same records.
 
@@ -50,6 +65,12 @@ class Standing:
         return {(left, right): mark for mark, pairs in given for left, right in pairs.tolist()}
 
     @cached_property
+    def exclusive(self) -> list[bool]:
+        """Per side, whether the run was told that an entity has at most one partner."""
+        cardinality: str = self.run.record["settings"]["cardinality"]
+        return [cardinality.endswith("-one"), cardinality.startswith("one-")]
+
+    @cached_property
     def questions(self) -> list[list[Any]]:
         """The queue of ``review.tsv``: two entity numbers, and why they are asked about."""
         pairs, reasons = self.run.questions
@@ -61,11 +82,12 @@ class Standing:
         run, starts = self.run, self.records.starts
         accepted, likely = run.accepted.only(slice(None, None, -1)), run.scored.only(run.scored.score >= POSSIBLE)
         linked = self.records.mask(np.vstack([self.numbers(x) for x in (run.seeds, accepted, run.identical)]))
-        likely = likely.only(~linked[self.numbers(likely)].all(axis=1))
+        likely, held = (x.only(~linked[self.numbers(x)].all(axis=1)) for x in (likely, held_back(run)))
         pairs = {
             "sure": accepted.only(accepted.score >= SURE),
             "look": accepted.only(accepted.score < SURE),
             "possible": likely.only(np.argsort(-likely.score, kind="stable")),
+            "held": held,
             "seeds": run.seeds,
             "identical": run.identical,
         }
@@ -104,6 +126,7 @@ class Standing:
             "files": record["data"].get("files", [None] * len(run.sources)),
             "starts": self.records.starts.tolist(),
             "counts": {name: len(items) for name, items in self.lists.items()},
+            "exclusive": self.exclusive,
             "sure": SURE,
             "possible": POSSIBLE,
             "least": run.least_probability,

@@ -21,9 +21,9 @@ function outcome(data, pair) {
   if (mark === "yes" && p === 1) return "Accepted, because the answer was yes.";
   if (mark === "no" && !p) return "Not accepted, because the answer was no.";
   if (pair.status === "accepted") return `Accepted: it is ${percent(p)} likely, and links down to ${percent(cut)} keep the expected share of right ones at ${asked} or more.`;
-  const rival = rivalsOf(data, pair).find((other) => areRivals([other.left, other.right], [pair.left, pair.right]));
+  const rival = rivalsOf(data, pair)[0], excludes = rival && areRivals([rival.left, rival.right], [pair.left, pair.right]);
   const other = rival && pairLink(rival, data.title(rival.left === pair.left ? rival.right : rival.left));
-  if (rival && isLink(rival)) return ["Not accepted: one of the two is linked to ", other, ", and may have only one partner."];
+  if (excludes && isLink(rival)) return ["Not accepted: one of the two is linked to ", other, ", and may have only one partner."];
   if (![pair.left, pair.right].every((end) => data.entity(end).wanted)) return "Not judged: one of the two only describes other entities, or was left out of the run.";
   if (p === null) return `Not accepted: it was never a serious candidate${faint ? `, at less than ${percent(faint)}` : ""}.`;
   if (data.notes.ofPair(pair.left, pair.right).some((note) => note.text.startsWith("possible look-alike"))) {
@@ -49,7 +49,7 @@ function weightsChart(data, pair) {
   const [start, ...pieces] = data.pieces.map((piece, at) => ({ name: pieceName(piece), points: found.tenths[at] / 10 }));
   const own = pieces.reduce((sum, piece) => sum + piece.points, start.points), p = pair.probability;
   const active = pieces.filter((piece) => piece.points).sort((a, b) => b.points - a.points);
-  const rows = [{ ...start, name: "Start: any two entities" }, ...active];
+  const rows = [{ ...start, name: "Before any evidence" }, ...active];
   const scale = 50 / Math.max(...rows.map((row) => Math.abs(row.points)), 5);
   const bar = (points) => html("div", { class: "bar" }, html("i", {
     class: points > 0 ? "sure" : "no", style: `width:${scale * Math.abs(points)}%;left:${50 + scale * Math.min(points, 0)}%` }));
@@ -58,7 +58,7 @@ function weightsChart(data, pair) {
     table("weights", ["Evidence", "Against · for", "Points"], [
       rows.map(({ name, points }) => cells(name, bar(points), signed(points))),
       total(`By this evidence alone: ${percent(1 / (1 + Math.exp(-Math.min(own, MOST_POINTS))))}`, signed(own)),
-      p !== null && pair.status !== "seed" && total("After rivals, look-alikes, checks and answers", percent(p)),
+      p !== null && pair.status !== "seed" && total("Given the rivals, how many have a partner at all, look-alikes and answers", percent(p)),
     ]),
     legend(["sure", "speaks for the pair"], ["no", "speaks against it"]),
     remark("0 points is an even chance, +3 is 95% and −3 is 5%. A field's points come on top of what it adds to all values together.",

@@ -6,6 +6,7 @@ function listTitles() {
     sure: ["sure links", `Accepted, and at least ${percent(sure)} likely.`],
     look: ["links that need a look", `Accepted, but less than ${percent(sure)} likely.`],
     possible: ["possible links", `Not accepted, but at least ${percent(possible)} likely.`],
+    held: ["pairs held back", "Much alike, but they may be look-alikes."],
     seeds: ["known links", "You gave these as seeds."],
     identical: ["links of equal ids", "Both ends have the same IRI."],
     "unlinked-left": unlinked(0),

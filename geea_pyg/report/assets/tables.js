@@ -79,6 +79,5 @@ const partnerIn = (pair, entity) => (pair.left === entity ? pair.right : pair.le
 const pairKey = (left, right) => `${left} ${right}`;
 const markOf = (pair) => source.marks.get(pairKey(pair.left, pair.right));
 const marksOf = (answers) => new Map(answers.map(([left, right, mark]) => [pairKey(left, right), mark]));
-// Whether an entity of this side may have only one partner.
-const isExclusive = (side) => source.summary.record.settings.cardinality.split("-to-")[1 - side] === "one";
-const areRivals = (a, b) => (a[0] === b[0]) !== (a[1] === b[1]) && isExclusive(a[0] === b[0] ? 0 : 1);
+// Whether two pairs share an entity that may have only one partner.
+const areRivals = (a, b) => (a[0] === b[0]) !== (a[1] === b[1]) && source.summary.exclusive[a[0] === b[0] ? 0 : 1];
