@@ -5,6 +5,7 @@ from torch import Tensor
 
 from geea_pyg.data import Candidates, Task
 from geea_pyg.matching.evidence import EvidenceTable
+from geea_pyg.matching.executor import seeded
 from geea_pyg.matching.matcher import Matcher
 from geea_pyg.matching.scorer import Scorer
 
@@ -30,7 +31,8 @@ def attribute(matcher: Matcher, task: Task, pairs: Candidates, beliefs: Candidat
     pieces: dict[tuple[str, str], list[str]] = {}
     parts = {("", ""): torch.full_like(own, matcher.config.base_log_odds)}
     for name, channel in channels.items():
-        channel.observe(beliefs)
+        with seeded(matcher.config.seed, own.device):
+            channel.observe(beliefs)
         evidence = EvidenceTable({name: channel}, 0)(pairs.with_score(own))
         channel.forget()
         parts[name, ""] = evidence.prior

@@ -121,12 +121,13 @@ class Matcher:
             self.channels = {channel.name: channel for channel in offered if channel.is_useful}
             self._bind(task, inner)
 
-    def predict(self, task: Task, progress: bool = False) -> Prediction:
+    def predict(self, task: Task, progress: bool = False, keep_evidence: bool = False) -> Prediction:
         """The links of a task, without learning anything anew.
 
         Args:
             task: the one that it was fitted on, or one with other entities, seeds or answers.
             progress: show a progress bar.
+            keep_evidence: hold the pairs' features in memory, so that a call with only other answers is quick.
         """
         if not self.chains:
             raise InputError("this matcher is not fitted; call fit, or run geea align again if it is from an old run")
@@ -149,7 +150,8 @@ class Matcher:
                     continue
                 chain = chain if is_same else settle(rounds, chain, given, tick)
                 states += [chain.beliefs, *finish(rounds, chain, given, tick)]
-            rounds.forget()
+            if not keep_evidence:
+                rounds.forget()
             found = mean(states)
             if self.calibration is not None:
                 found = self.calibration(found, rounds.degrees)

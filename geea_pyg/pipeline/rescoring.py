@@ -44,7 +44,7 @@ class Rescoring:
         first = self._first
         answers = Answers(*(torch.from_numpy(np.stack([x.left, x.right])) for x in (yes, no)))
         task = replace(first.task, confirmed=answers.yes, different=answers.no)
-        prediction = self._prediction = first.matcher.predict(task)
+        prediction = self._prediction = first.matcher.predict(task, keep_evidence=True)
         state = self._inputs | {"answers/yes": answers.yes, "answers/no": answers.no}
         state |= pack_prediction(first.matcher, task, prediction, QUESTIONS + more_questions)
         pair = replace(first.pair, answers=answers)
