@@ -55,9 +55,12 @@ class Records:
     def edges(self) -> np.ndarray:
         """``[3, n]``: head, the number of a relation, and tail."""
         firsts = np.cumsum([0, *(len(source.relation_labels) for source in self._sources)])
-        shifts = zip(self._sources, self.starts, firsts, strict=False)
-        parts = [(source.triples + np.array([start, first, start])).T for source, start, first in shifts]
-        return np.ascontiguousarray(np.hstack(parts), np.int32)
+        parts = []
+        for source, start, first in zip(self._sources, self.starts, firsts, strict=False):
+            ends, kind = (np.asarray(self._run.state[f"{source.name}/triples/edge_{x}"]) for x in ("index", "type"))
+            parts.append(np.stack([ends[0], kind, ends[1]], dtype=np.int32))
+            parts[-1] += np.array([[start], [first], [start]], np.int32)
+        return np.hstack(parts)
 
     @cached_property
     def entities(self) -> pl.DataFrame:

@@ -11,6 +11,7 @@ _URL_PREFIX = r"^<?\w+://(?:.*[/#])?([^/#>]+)[/#>]*$"
 # These part the values of one entity, and the entities, so that no match runs from one into the next.
 _VALUE, _ENTITY = "\x1f", "\x1e"
 _PUNCTUATION = bytes(x for x in range(128) if not chr(x).isalnum() and chr(x) not in (_VALUE, _ENTITY))
+_LOWER_CASE = bytes(range(256)).lower()
 
 
 class Search:
@@ -24,10 +25,10 @@ class Search:
         self._ids, values = records.entities["id"], records.values
         self._titles = _squashed(records.entities["title"])
         self._names = _squashed(self._ids.str.replace(_URL_PREFIX, "$1"))
-        own = values.with_columns(pl.col("entity").set_sorted(), _plain(values["text"]))
-        own = own.group_by("entity").agg(pl.col("text").str.join(_VALUE))
-        texts = pl.repeat("", len(self._ids), eager=True).scatter(own["entity"], _without_punctuation(own["text"]))
-        self._texts = self._titles + _VALUE + self._names + _VALUE + texts
+        is_last = np.diff(values["entity"].to_numpy(), append=-1) != 0
+        texts = pl.repeat("", len(self._ids), eager=True)
+        texts.scatter(values["entity"].filter(is_last), _squashed(values["text"], is_last))
+        self._texts = pl.select(pl.concat_str(self._titles, self._names, texts, separator=_VALUE)).to_series()
 
     def __call__(self, query: str) -> np.ndarray:
         """The entities' numbers: the one with that id, equal titles, titles that hold the words, and then the rest."""
@@ -50,19 +51,16 @@ def _holds(texts: pl.Series, word: str) -> np.ndarray:
     return texts.str.contains(word, literal=True).to_numpy()
 
 
-def _squashed(texts: pl.Series) -> pl.Series:
-    """Only the letters and digits, in lower case and without accents."""
-    return _without_punctuation(_plain(texts))
-
-
-def _plain(texts: pl.Series) -> pl.Series:
-    """The slow part of squashing, for the few texts that need it."""
-    rows = texts.str.contains(r"[^ -~]").arg_true()
-    plain = texts.gather(rows).str.normalize("NFKD").str.to_lowercase().str.replace_all(r"[^\p{L}\p{N}]+", "")
-    return texts.clone().scatter(rows, plain) if len(rows) else texts
-
-
-def _without_punctuation(texts: pl.Series) -> pl.Series:
-    """On one string of bytes, which is many times faster than a pattern."""
-    joined = texts.str.join(_ENTITY).item().encode().lower().translate(None, _PUNCTUATION).decode()
-    return pl.Series([joined]).str.split(_ENTITY).item().head(len(texts))
+def _squashed(texts: pl.Series, is_last: np.ndarray | None = None) -> pl.Series:
+    """Only the letters and digits, in lower case and without accents. Texts are joined up to each that is last."""
+    if not len(texts):
+        return texts
+    if len(rows := texts.str.contains(r"[^ -~]").arg_true()):
+        plain = texts.gather(rows).str.normalize("NFKD").str.to_lowercase().str.replace_all(r"[^\p{L}\p{N}]+", "")
+        texts = texts.clone().scatter(rows, plain)
+    # The rest is done on one string of bytes, which is many times faster than a pattern.
+    joined = bytearray(texts.str.join(_ENTITY).cast(pl.Binary).item().translate(_LOWER_CASE, _PUNCTUATION))
+    if is_last is not None:
+        codes = np.frombuffer(joined, np.uint8)
+        codes[np.flatnonzero(codes == ord(_ENTITY))[~is_last[:-1]]] = ord(_VALUE)
+    return pl.Series([bytes(joined)]).cast(pl.String).str.split(_ENTITY).item()
