@@ -37,6 +37,7 @@ function outcome(data, pair) {
 function pieceName([channel, field]) {
   if (!field) return CHANNELS[channel] ?? `Similarity by ${channel}`;
   const [left, right = left] = localName(field).split(" = ");
+  if (left === OWN_NAME && left === right) return "The name, word by word";
   return left === right ? `Field ${left}` : `Fields ${left} and ${right}`;
 }
 

@@ -4,6 +4,7 @@ const VERDICTS = [
   ["same", "same"], ["near", "spelt differently"], ["near", "close"], ["near", "one says more"], ["differs", "one digit apart"],
   ["near", "in another column"], ["near", "partly alike"], ["differs", "differ"],
 ];
+const OWN_NAME = "(name)";
 const WORD = /([\p{L}\p{N}\p{M}]+)/u;
 
 // The words that the other side lacks are marked. A code counts as there if it is only punctuated differently.
@@ -36,7 +37,6 @@ function sideBySide(sides, verdicts) {
 function verdictOn(left, right, verdicts) {
   if (!left || !right) return ["", "one side only"];
   const [x, y] = [left, right].map(({ texts }) => texts.map((text) => text.trim().toLowerCase()).sort().join("\n"));
-  if (!x && !y) return ["", "no values"];
   if (x === y) return VERDICTS[0];
   const found = VERDICTS[verdicts.find((row) => row.left_key === left.label && row.right_key === right.label)?.level];
   if (found === VERDICTS[0] && left.texts.length + right.texts.length > 2) return ["near", "some the same"];
@@ -51,10 +51,21 @@ function recordsTable(data, left, right) {
     return cells(x, y, html("span", { class: `badge ${kind}` }, text));
   };
   const head = (entity) => [sideTag(sideOf(entity)), html("div", { class: "title" }, entityLink(data, entity)), html("small", {}, data.entity(entity).id)];
-  const rows = sideBySide([data.fields(left), data.fields(right)], verdicts);
+  // Where the matcher compared an entity's own name, that is a field too.
+  const sides = [left, right].map((entity, side) => {
+    const isCompared = verdicts.some((verdict) => verdict[`${SIDES[side]}_key`] === OWN_NAME);
+    return [...(isCompared ? [{ id: OWN_NAME, label: OWN_NAME, texts: [data.title(entity)] }] : []), ...data.fields(entity)];
+  });
+  const isEmpty = (field) => !field.texts.some(Boolean);
+  const rows = sideBySide(sides.map((fields) => fields.filter((field) => !isEmpty(field))), verdicts);
+  // Some graphs say only which fields an entity has.
+  const empty = sides.map((fields) => fields.filter(isEmpty).map((field) => field.label).join(", "));
+  const records = longTable("records", [head(left), head(right), "Compared"], rows, 30, row);
+  const names = (own, side) => [html("small", {}, "fields without a value"), marked(own, [empty[1 - side]])];
+  if (empty.some(Boolean)) records.append(html("tbody", {}, cells(...empty.map(names), null)));
   return [
-    longTable("records", [head(left), head(right), "Compared"], rows, 30, row),
-    rows.length ? html("p", { class: "legend" }, html("span", {}, html("mark", {}, "Marked"), " words are not in the field beside them."))
+    records,
+    rows.length || empty.some(Boolean) ? html("p", { class: "legend" }, html("span", {}, html("mark", {}, "Marked"), " words are not in the field beside them."))
       : remark("Neither has any values."),
   ];
 }

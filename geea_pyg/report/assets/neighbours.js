@@ -18,7 +18,7 @@ function neighbourRows(data, left, right) {
 }
 
 function picture(data, pair, rows) {
-  const width = Math.min(byId("view").clientWidth, 640), step = 38, height = rows.length * step + 8;
+  const width = Math.min(byId("view").clientWidth, 548), step = 38, height = rows.length * step + 8;
   const inner = width / 2 - 18, letters = Math.floor((inner - 44) / 7), parts = [];
   const label = (text, attributes) => {
     const isWide = /[\u2e80-\uffff]/.test(text);
