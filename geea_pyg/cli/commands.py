@@ -145,7 +145,7 @@ def export(folder: Path, file: Path, /, *, min_precision: float | None = None) -
 
     Args:
         folder: A run folder.
-        file: A new file. Its name says the format: .nt (owl:sameAs), .sssom.tsv (SSSOM) or .rdf (Alignment RDF/XML).
+        file: A new file. It ends in .xlsx (with labels), .nt (owl:sameAs), .sssom.tsv or .rdf (Alignment RDF/XML).
         min_precision: Cut at this expected precision instead of the run's own, without a new run.
     """
     run = geea_pyg.Run.open(folder)
@@ -241,10 +241,10 @@ def synthesize(
         made = geea_pyg.sample(
             folder, sample, into=into or "right", temperature=temperature, seed=seed, neighbours=neighbours
         )
-    made.save(out)
+    geea_pyg.io.save_or_keep(made.save, out)
     print(made.describe(2), made, f"Wrote {out}. These facts are invented; start with triples.tsv.", sep="\n")
 
 
 def _save(result: "geea_pyg.Alignment", out: Path) -> None:
-    result.save(out)
+    geea_pyg.io.save_or_keep(result.save, out)
     print(f"Wrote {out}; start with report.html or links.tsv.")
