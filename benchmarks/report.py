@@ -5,9 +5,11 @@ python benchmarks/report.py served [RUN]              # geea review; by default 
 python benchmarks/report.py next TASK                 # from a key press to the next question, re-scored
 python benchmarks/report.py answers TASK...           # F1 against the number of answers
 
-A task is a folder with left.*, right.*, gold.csv and perhaps seeds.csv.
+A task is a folder with left.*, right.*, gold.csv, perhaps seeds.csv, and a task.json whose "judge" is "all" if the gold
+is complete.
 """
 
+import json
 import os
 import shutil
 import statistics
@@ -31,7 +33,7 @@ from geea_pyg.run import SIDES, Run
 from geea_pyg.run.folder import write_record
 from geea_pyg.run.stored import Pairs
 
-ANSWERS, DRAWS = (0, 5, 10, 20, 40, 80, 160, 320), 5
+ANSWERS, DRAWS = (0, 10, 20, 40, 80, 160, 320), 5
 READY = "main[aria-busy=false]"
 
 
@@ -173,47 +175,41 @@ def next_question(work, task, count=30):
     print(f"load {os.getloadavg()[0]:.1f}")
 
 
-def f1_of(run, gold):
-    """Links that the gold lacks are wrong, as the answers say too."""
+def f1_of(run, gold, is_complete):
+    """An incomplete gold judges only the links of which it knows an end."""
     links, true = run.accepted, Pairs.of(gold)
     true = true.only(~true.among(run.seeds))
+    links = links.only(is_complete | np.isin(links.left, true.left) | np.isin(links.right, true.right))
     return 2 * links.among(true).sum() / (len(links.left) + len(true.left))
 
 
 def answered(pairs, true):
-    """Yes and no on each pair. As on the page, a second yes for one entity is refused."""
-    yes, no = [], []
-    for pair in pairs:
-        if pair not in true:
-            no.append(pair)
-        elif not any(pair[0] == x or pair[1] == y for x, y in yes):
-            yes.append(pair)
-    return [Pairs.of(np.array(x, np.int64).reshape(-1, 2).T) for x in (yes, no)]
+    """Yes on the pairs that the gold has, and no on all others."""
+    kinds = ([pair for pair in pairs if (pair in true) == is_true] for is_true in (True, False))
+    return [Pairs.of(np.array(own, np.int64).reshape(-1, 2).T) for own in kinds]
 
 
 def answers(work, *tasks):
     print("| Task | Questions |", " | ".join(map(str, ANSWERS)), "|")
     for task in tasks:
-        geea_pyg.align(load_task(task), progress=False).save(folder := work / task.name)
+        geea_pyg.align(load_task(task), cardinality="auto", progress=False).save(folder := work / task.name)
         run, rescoring = Run.open(folder), geea_pyg.pipeline.Rescoring(folder)
         gold = true_links(task, run)
         true, review = set(map(tuple, gold.T.tolist())), Review(folder, lambda own=rescoring: own)
-        rows = {"ours": [f1_of(run, gold)]}
+        judged = gold, json.loads((task / "task.json").read_bytes()).get("judge", "all") == "all"
+        rows = {"ours": [f1_of(run, *judged)]}
         for number in range(1, ANSWERS[-2] + 1):
             for left, right, _ in review.questions()[:1]:
-                try:
-                    review.answer((left, right), "yes" if (left, right - len(run.sources[0].ids)) in true else "no")
-                except geea_pyg.InputError:
-                    review.answer((left, right), "unsure")
+                review.answer((left, right), "yes" if (left, right - len(run.sources[0].ids)) in true else "no")
                 review.wait()
-            rows["ours"] += [f1_of(review.standing.run, gold)] * (number in ANSWERS)
+            rows["ours"] += [f1_of(review.standing.run, *judged)] * (number in ANSWERS)
         review.close()
         # Someone without a queue would look at entities at random, each beside its best candidate.
         best = run.scored.frame().sort("probability", descending=True).unique("left", keep="first").sort("left")
         pairs = best.select("left", "right").rows()
         draws = [[pairs[at] for at in np.random.default_rng(seed).permutation(len(pairs))] for seed in range(DRAWS)]
         rows["random"] = [
-            np.mean([f1_of(rescoring.rescore(*answered(draw[:count], true))[0], gold) for draw in draws])
+            np.mean([f1_of(rescoring.rescore(*answered(draw[:count], true))[0], *judged) for draw in draws])
             for count in ANSWERS
         ]
         for name, row in rows.items():

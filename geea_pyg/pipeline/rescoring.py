@@ -77,15 +77,19 @@ class Rescoring:
 
     def _record(self, task: Task, prediction: Prediction) -> Record:
         matcher, record = self._first.matcher, copy.deepcopy(self._first.run)
+        # Where no precision is claimed, the first message says why.
+        others = record["messages"][record["estimates"]["precision"] is None :]
         if matcher.calibration is not None:
             # The other estimates rest on the trial of the held-out seeds, which is not saved.
             record["estimates"]["audit"] = describe.audit(task, prediction)
             if record["estimates"]["precision"] and _FROM_BEFORE not in record["messages"]:
                 record["messages"].append(_FROM_BEFORE)
             if len(prediction.links) and not record["links"]:
-                record["messages"] = []
+                record["messages"] = others
         else:
             record["estimates"], record["messages"] = describe.estimate(matcher, task, prediction)
+            record["messages"] += others
+        record["settings"]["cardinality"] = matcher.cardinality(task)
         record["links"], record["metrics"] = len(prediction.links), {}
         record["look_alikes"] = describe.describe_look_alikes(prediction)
         return record

@@ -172,7 +172,8 @@ class Review:
         for side in (side for side in (0, 1) if mark == "yes" and self._first.exclusive[side]):
             if (seeds[:, side] == pair[side]).any():
                 raise InputError("one of these two is in a known link already, and may have only one partner")
-            if any(x != pair and x[side] == pair[side] and said == "yes" for x, said in self.marks.items()):
+            is_taken = any(x != pair and x[side] == pair[side] and said == "yes" for x, said in self.marks.items())
+            if is_taken and not self._first.allows_duplicates:
                 raise InputError("you said yes to another partner for one of these two; change that answer first")
 
     def _matcher(self) -> Rescorer:

@@ -66,9 +66,14 @@ class Standing:
 
     @cached_property
     def exclusive(self) -> list[bool]:
-        """Per side, whether the run was told that an entity has at most one partner."""
+        """Per side, whether an entity of this run has at most one partner."""
         cardinality: str = self.run.record["settings"]["cardinality"]
         return [cardinality.endswith("-one"), cardinality.startswith("one-")]
+
+    @cached_property
+    def allows_duplicates(self) -> bool:
+        """Whether a second yes for one entity is taken to reveal a duplicate, and so is no contradiction."""
+        return self.run.state.get("constraint") == "auto"
 
     @cached_property
     def questions(self) -> list[list[Any]]:
@@ -127,6 +132,7 @@ class Standing:
             "starts": self.records.starts.tolist(),
             "counts": {name: len(items) for name, items in self.lists.items()},
             "exclusive": self.exclusive,
+            "duplicates": self.allows_duplicates,
             "sure": SURE,
             "possible": POSSIBLE,
             "least": run.least_probability,

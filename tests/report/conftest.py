@@ -30,7 +30,7 @@ def result():
     pair.left.relation_ids = object_array([f"{name} {MARKUP}" for name in pair.left.relation_ids])
     pair.right["entity"].labels = object_array(entity_labels(pair.right))
     pair.right["entity"].ids = object_array([f"http://example.org/id/{name}" for name in pair.right["entity"].ids])
-    return align(pair, progress=False)
+    return align(pair, cardinality="one-to-one", progress=False)
 
 
 @pytest.fixture(scope="session")

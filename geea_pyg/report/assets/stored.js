@@ -47,7 +47,7 @@ class StoredRun {
       if (seeds.some((seed) => areRivals([seed.left, seed.right], [left, right]))) {
         throw Error("one of these two is in a known link already, and may have only one partner");
       }
-      if (this.answered("yes").some((pair) => areRivals(pair, [left, right]))) {
+      if (!this.summary.duplicates && this.answered("yes").some((pair) => areRivals(pair, [left, right]))) {
         throw Error("you said yes to another partner for one of these two; change that answer first");
       }
     }

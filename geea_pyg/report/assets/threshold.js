@@ -40,7 +40,7 @@ function thresholdView(parameters) {
       tile(percent(curve.precision[step]), "or more should be right"), tile(count(curve.links[step]), "links are taken"),
       tile(count(curve.errors[step]), "are expected to be wrong"),
       tile(curve.links[step] ? percent(curve.lowest[step]) : "none", "is the least likely of them"));
-    command.textContent = `geea export RUN links.sssom.tsv --min-precision ${curve.precision[step]}`;
+    command.textContent = `geea export RUN links.xlsx --min-precision ${curve.precision[step]}`;
   };
   const remember = () => history.replaceState(null, "", address("threshold", { precision: curve.precision[slider.value] }));
   const drag = (event) => {
