@@ -66,8 +66,8 @@ class Records:
     def entities(self) -> pl.DataFrame:
         """``entity``, ``id``, ``title``, and whether it was ``wanted``: there to be linked."""
         table = pl.concat(map(_entities, self._sources), rechunk=True).with_row_index("entity")
-        coded = table.filter(pl.col("id").str.strip_suffix(">").str.ends_with(pl.col("title")))
-        coded = coded.filter(pl.col("title").str.contains(_CODE))["entity"].to_numpy()
+        named_by_id = table.filter(pl.col("id").str.strip_suffix(">").str.ends_with(pl.col("title")))
+        coded = named_by_id.filter(pl.col("title").str.contains(_CODE))["entity"].to_numpy()
         if not (len(coded) and len(self.values)):
             return table
         found = _titles(self.values_of(coded), self.keys)

@@ -68,7 +68,9 @@ def test_export_cuts_as_a_new_run_would(tmp_path, capsys):
     strict.save(saved := tmp_path / "run")
     loose.export(tmp_path / "wanted.nt")
     assert main(["export", str(saved), str(tmp_path / "got.nt"), "--min-precision=0.5"]) == 0
-    assert sorted((tmp_path / "got.nt").read_text().splitlines()) == sorted((tmp_path / "wanted.nt").read_text().splitlines())
+    assert sorted((tmp_path / "got.nt").read_text().splitlines()) == sorted(
+        (tmp_path / "wanted.nt").read_text().splitlines()
+    )
     assert main(["export", str(saved), str(tmp_path / "links.nt"), "--min-precision=95"]) == 2
     assert "between 0 and 1" in capsys.readouterr().err
 
@@ -77,7 +79,9 @@ def test_export_cuts_as_a_new_run_would(tmp_path, capsys):
 def test_the_weights_add_up_to_what_the_fitted_scorers_say(request, which):
     loaded = Alignment.load(request.getfixturevalue(which))
     matcher, pairs = loaded.matcher, loaded.scored.sorted()
-    beliefs = Candidates.of(loaded.pair.links, 50.0) + loaded.accepted.with_score(torch.full([len(loaded.accepted)], 3.0))
+    beliefs = Candidates.of(loaded.pair.links, 50.0) + loaded.accepted.with_score(
+        torch.full([len(loaded.accepted)], 3.0)
+    )
     before = torch.get_rng_state()
     parts = attribute(matcher, loaded.task, pairs, beliefs)
     assert torch.equal(before, torch.get_rng_state())
