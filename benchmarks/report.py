@@ -33,7 +33,7 @@ from geea_pyg.run import SIDES, Run
 from geea_pyg.run.folder import write_record
 from geea_pyg.run.stored import Pairs
 
-ANSWERS, DRAWS = (0, 10, 20, 40, 80, 160, 320), 5
+ANSWERS, DRAWS = (0, 10, 20, 40, 80, 160), 3
 READY = "main[aria-busy=false]"
 
 

@@ -62,7 +62,7 @@ function weightsChart(data, pair) {
       p !== null && pair.status !== "seed" && total("Given the rivals, how many have a partner at all, look-alikes and answers", percent(p)),
     ]),
     legend(["sure", "speaks for the pair"], ["no", "speaks against it"]),
-    remark("0 points is an even chance, +3 is 95% and −3 is 5%. A field's points come on top of what it adds to all values together.",
+    remark("0 points is an even chance, +3 is 95% and −3 is 5%. A field's points correct what it has already added to all values together, so a field that differs can still gain some.",
       active.length < pieces.length && ` ${counted(pieces.length - active.length, "other piece")} of evidence had no effect.`),
   ];
 }
