@@ -15,6 +15,8 @@ from geea_pyg.data import pair_key, split_key
 from geea_pyg.data.readings import Kind, header_words
 from geea_pyg.matching.channels.values.keys import KeyPairs
 from geea_pyg.matching.channels.values.vocabulary import Values
+from geea_pyg.matching.twins import mix
+from geea_pyg.ops import segment_sum
 
 Form = Literal["text", "prose", "code", "category", "number", "date", "point"]
 
@@ -23,6 +25,7 @@ _MOST_CATEGORIES, _MOST_KEYS_TO_TRY, _LEAST_LINKS = 200, 12, 10
 _MOST_CLASSES = 12
 _WORDS_OF_PROSE = 15
 _EARTH_KM, _SAME_PLACE_KM = 6371.0, 10.0
+_RELEASE, _RELEASE_DAYS = re.compile(r"\b(released?|published|publication|air(ed)?)\b"), 1000.0
 _CHANGEABLE = re.compile(
     r"\b(e?mail|(tele)?phone|tel|mobile|fax|url|web ?site|homepage|addr(ess)?|street|city|town|suburb|zip|zipcode|"
     r"post(al)? ?code|state|price|cost|amount|salary|balance|stock|rating|score|status|job|occupation|employer|"
@@ -86,6 +89,9 @@ def learn_fields(values: Values, keys: KeyPairs, links: Tensor) -> list[Field]:
         if not (uses[0][ends[0]] or uses[1][ends[1]]) and len(fields) < MOST_FIELDS:
             fields.append(field)
             uses[0][ends[0]] = uses[1][ends[1]] = 1
+    if not sample.single_out([x for x in fields if x.is_main and not x.is_changeable]):
+        # Beside a first name alone, the phone number is what says who someone is.
+        fields = [replace(x, is_changeable=x.is_changeable and x.form not in ("text", "code")) for x in fields]
     return fields
 
 
@@ -127,6 +133,13 @@ class _Sample:
                 self._first[side, key] = none.scatter_reduce_(0, link[own], cells.value[row[own]], "amax")
         a, b = (self._first[column] for column in columns)
         return a[(a >= 0) & (b >= 0)], b[(a >= 0) & (b >= 0)]
+
+    def single_out(self, fields: list[Field]) -> bool:
+        """Whether these fields together tell most of the links' left ends apart."""
+        cells, (row, link) = self.values.sides[0], self._rows[0]
+        own = torch.isin(cells.key[row], link.new_tensor([cells.keys.index(field.keys[0]) for field in fields]))
+        held = segment_sum(mix(cells.value[row[own]]), link[own], self.links.size(1))[link[own].unique()]
+        return len(held.unique()) > 0.7 * len(held) > 0
 
     def contains(self, whole: Field, part: Field) -> bool:
         """Whether one field's text mostly holds all of another's, which is distinctive too, on both sides."""
@@ -175,7 +188,9 @@ class _Sample:
         if form == "number" and is_whole and x.median() >= 10_000:
             return replace(field, form="code")
         # A few near misses are drift only if most misses are near, and strangers rarely are.
-        least = 1.0 if form == "date" else 0.005 * (not is_whole)  # Time zones, and rounding.
+        # Time zones move a date by a day, and a work comes out years apart in different countries.
+        days = _RELEASE_DAYS if any(_RELEASE.search(" ".join(header_words(name))) for name in names) else 1.0
+        least = days if form == "date" else 0.005 * (not is_whole)
         missed = apart[apart > 0]
         is_drift = (by_chance <= usual).float().mean() < 0.05 and missed.median() < by_chance.nanmedian() / 20
         tolerance = usual if is_drift else 0.0
