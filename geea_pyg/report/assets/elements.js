@@ -43,6 +43,9 @@ function percent(share) {
   return `${Number((100 * share).toFixed(share > 0.9 || share < 0.1 ? 1 : 0))}%`;
 }
 
+// A pair's probability is rounded, and only an answer makes it certain.
+const chance = (probability) => percent(Math.min(Math.max(probability, 1e-6), 1 - 1e-6));
+
 // The first items, and a button that says how many more there are and shows them.
 function someOf(items, most, draw, holder = html("div", {})) {
   const next = (start) => {

@@ -20,18 +20,18 @@ function outcome(data, pair) {
   if (pair.status === "identical") return "Linked, and no news: both ends have the same IRI.";
   if (mark === "yes" && p === 1) return "Accepted, because the answer was yes.";
   if (mark === "no" && !p) return "Not accepted, because the answer was no.";
-  if (pair.status === "accepted") return `Accepted: it is ${percent(p)} likely, and links down to ${percent(cut)} keep the expected share of right ones at ${asked} or more.`;
+  if (pair.status === "accepted") return `Accepted: it is ${chance(p)} likely, and links down to ${percent(cut)} keep the expected share of right ones at ${asked} or more.`;
   const rival = rivalsOf(data, pair)[0], excludes = rival && areRivals([rival.left, rival.right], [pair.left, pair.right]);
   const other = rival && pairLink(rival, data.title(rival.left === pair.left ? rival.right : rival.left));
   if (excludes && isLink(rival)) return ["Not accepted: one of the two is linked to ", other, ", and may have only one partner."];
   if (![pair.left, pair.right].every((end) => data.entity(end).wanted)) return "Not judged: one of the two only describes other entities, or was left out of the run.";
   if (p === null) return `Not accepted: it was never a serious candidate${faint ? `, at less than ${percent(faint)}` : ""}.`;
   if (data.notes.ofPair(pair.left, pair.right).some((note) => note.text.startsWith("possible look-alike"))) {
-    return `Not accepted: at ${percent(p)}, it is held back as a possible look-alike.`;
+    return `Not accepted: at ${chance(p)}, it is held back as a possible look-alike.`;
   }
-  if (p > least) return `Not accepted: it is ${percent(p)} likely, and taking such pairs would bring the expected share of right links below ${asked}.`;
-  return [`Not accepted: it is ${percent(p)} likely, and a link needs more than ${percent(least)}.`,
-    rival?.probability >= Math.max(0.8 * p, 0.1) && [" It competes with ", other, ` (${percent(rival.probability)}).`]];
+  if (p > least) return `Not accepted: it is ${chance(p)} likely, and taking such pairs would bring the expected share of right links below ${asked}.`;
+  return [`Not accepted: it is ${chance(p)} likely, and a link needs more than ${percent(least)}.`,
+    rival?.probability >= Math.max(0.8 * p, 0.1) && [" It competes with ", other, ` (${chance(rival.probability)}).`]];
 }
 
 function pieceName([channel, field]) {
@@ -59,7 +59,7 @@ function weightsChart(data, pair) {
     table("weights", ["Evidence", "Against · for", "Points"], [
       rows.map(({ name, points }) => cells(name, bar(points), signed(points))),
       total(`By this evidence alone: ${percent(1 / (1 + Math.exp(-Math.min(own, MOST_POINTS))))}`, signed(own)),
-      p !== null && pair.status !== "seed" && total("Given the rivals, how many have a partner at all, look-alikes and answers", percent(p)),
+      p !== null && pair.status !== "seed" && total("Given the rivals, how many have a partner at all, look-alikes and answers", markOf(pair) ? percent(p) : chance(p)),
     ]),
     legend(["sure", "speaks for the pair"], ["no", "speaks against it"]),
     remark("0 points is an even chance, +3 is 95% and −3 is 5%. A field's points correct what it has already added to all values together, so a field that differs can still gain some.",

@@ -27,8 +27,8 @@ function badge(pair) {
   const [kind, text] = mark ? [{ yes: "sure", no: "no", unsure: "look" }[mark], `answered ${mark}`] : {
     seed: ["sure", "known link"],
     identical: ["sure", "same id"],
-    accepted: [sure ? "sure" : "look", `${sure ? "linked" : "linked, needs a look"}, ${percent(pair.probability)}`],
-    open: ["possible", `not linked, ${percent(pair.probability)}`],
+    accepted: [sure ? "sure" : "look", `${sure ? "linked" : "linked, needs a look"}, ${chance(pair.probability)}`],
+    open: ["possible", `not linked, ${chance(pair.probability)}`],
     unscored: ["possible", "not linked"],
   }[pair.status];
   return html("span", { class: `badge ${kind}` }, text);
@@ -40,7 +40,7 @@ function partners(data, entity) {
   const line = (pair) => html("div", {}, badge(pair), " ", pairLink(pair, data.title(partnerIn(pair, entity))));
   if (shown.length) return someOf(shown, 3, line);
   return [html("span", { class: "badge possible" }, "unlinked"), pairs.length > 0 &&
-    [" best candidate: ", pairLink(pairs[0], data.title(partnerIn(pairs[0], entity))), ` (${percent(pairs[0].probability)})`]];
+    [" best candidate: ", pairLink(pairs[0], data.title(partnerIn(pairs[0], entity))), ` (${chance(pairs[0].probability)})`]];
 }
 
 function paged(view, parameters, { total, held }, content) {

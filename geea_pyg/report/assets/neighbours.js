@@ -47,7 +47,7 @@ function neighbourhood(data, left, right) {
   const cell = ({ ends, relations }, side) => ends[side] !== undefined && [html("small", {}, relations[side]), entityLink(data, ends[side])];
   const row = (own) => cells(cell(own, 0), cell(own, 1), own.isJoined ? pairLink({ left: own.ends[0], right: own.ends[1] }, badge(data.pair(...own.ends))) : "unrelated");
   return section("Neighbours",
-    paragraph(`The left one has ${counted(sizes[0], "neighbour")} and the right one ${count(sizes[1])}. ${counted(joined, "pair")} of them ${joined === 1 ? "is" : "are"} likely the same.`,
+    paragraph(`The left one has ${counted(sizes[0], "neighbour")} and the right one ${count(sizes[1])}, with ${counted(joined, "likely link")} between them.`,
       rows.length > PICTURED && ` The picture shows ${PICTURED} of ${count(rows.length)} rows.`),
     picture(data, [left, right], rows.slice(0, PICTURED)),
     legend(["left", sideName(0)], ["right", sideName(1)], ["sure", "likely the same"]),
