@@ -7,9 +7,17 @@ from typing import NamedTuple
 import torch
 
 import geea_pyg
+from geea_pyg.data import Task
 from geea_pyg.datasets import find_dataset
 from geea_pyg.evaluation import candidate_metrics, embedding_metrics
-from geea_pyg.matching import assign_roles, fine_grained_scores, greedy_assignment, guess_links, nearest_candidates
+from geea_pyg.matching import (
+    Matcher,
+    assign_roles,
+    fine_grained_scores,
+    greedy_assignment,
+    nearest_candidates,
+    structure_channels,
+)
 from geea_pyg.training import PRESETS, encoder_of, train
 
 
@@ -23,6 +31,7 @@ def scaled(**weights):
 
 VARIANTS = {
     "": lambda preset: preset,
+    "posterior": lambda preset: with_head(preset, posterior=True),
     "no prediction matching": lambda preset: preset.change(alignment_weight=0),
     "no distribution matching": scaled(distribution=0),
     "no prior reconstruction": scaled(prior=0),
@@ -73,16 +82,17 @@ def refined(head, pair, split, seed):
 
 
 def run(cell, seed, args):
-    # In float32 like the published figures, whatever the hardware.
-    pair, preset = load(cell, args), VARIANTS[cell.variant](PRESETS[cell.model].change(bfloat16=False))
+    # In float32 like the published figures, whatever the hardware, and with the paper's head.
+    pair, preset = load(cell, args), PRESETS[cell.model].change(bfloat16=False)
+    preset = VARIANTS[cell.variant](preset if preset.head is None else with_head(preset, posterior=False))
     # The refiner needs about a third of the seeds to itself.
     is_fold, val_ratio = isinstance(cell.seeds, int), 0.32 if cell.variant == "refined" else 0.1
     split = pair.split(fold=cell.seeds + seed) if is_fold else pair.split(cell.seeds, val_ratio, seed=seed)
     torch.manual_seed(seed)
     guesses = None
     if "guesses" in cell.variant:
-        pools = pair.pools(replace(split, val=split.val[:, :0]))
-        guesses = guess_links(pair, assign_roles(split.train, seed=seed), {}, pools)
+        task = Task.of(pair, replace(split, val=split.val[:, :0]))
+        guesses = Matcher(structure_channels(attribute_keys=True)).guess(task, assign_roles(split.train, seed=seed))
     model = preset.build(pair)
     key = "-".join(map(str, [*cell, seed])).replace("/", "-")
     checkpoint = args.checkpoints / f"{key}.safetensors"

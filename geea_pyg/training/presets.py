@@ -20,6 +20,7 @@ from geea_pyg.nn import (
     RelationalEncoder,
     shared_modalities,
 )
+from geea_pyg.nn.head import LOSS_WEIGHTS
 from geea_pyg.training.config import TrainConfig
 from geea_pyg.training.step import Model
 
@@ -29,6 +30,8 @@ class Preset:
     """An encoder with its arguments, and how it is trained.
 
     Attributes:
+        encoder, arguments: its class, and its arguments after the pair and the modalities.
+        config: the settings of training.
         head: the arguments of a ``GEEAHead`` around the encoder; None for no head.
         neoea: wrap the encoder in ``NeoEA`` instead.
     """
@@ -43,6 +46,10 @@ class Preset:
         """A fresh model for this pair, which looks at nothing outside ``modalities``.
 
         By default these are what both graphs have, and for RAGA their names.
+
+        Args:
+            pair: the graphs.
+            modalities: the names that the model and its head may read.
         """
         shared, reads = shared_modalities(pair), self.encoder.reads
         usable = [name for name in modalities or () if reads is None or name in reads]
@@ -60,10 +67,20 @@ class Preset:
         return GEEAHead(encoder, pair, encoder.channels, fusion=encoder.fuse, targets=targets, **self.head)
 
     def change(self, **settings: Any) -> "Preset":
-        """The same model with other entries in its :class:`TrainConfig`."""
+        """The same model with other entries in its :class:`TrainConfig`.
+
+        Args:
+            settings: fields of :class:`TrainConfig`.
+        """
         return replace(self, config=replace(self.config, **settings))
 
 
+def _in_head(preset: Preset) -> Preset:
+    """``head_weight`` is there to quieten the generative terms, so posterior matching makes up for it."""
+    return replace(preset, head={"loss_weights": {"posterior": LOSS_WEIGHTS["posterior"] / preset.config.head_weight}})
+
+
+# The margin and TransE losses are far smaller than contrastive ones, and the head would drown them.
 _BY_TRIPLES = TrainConfig(epochs=1000, learning_rate=0.01, validate_every=50, patience=3, head_weight=0.01)
 _RAGA = Preset(RAGA, TrainConfig(head_weight=0.01))
 
@@ -83,7 +100,13 @@ _BACKBONES = {
 }
 
 # Table 6 of the GEEA paper, for DBP15K and then for the FB15K pairs.
-_TABLE_6 = {"hidden_channels": (300, 300), "latent_channels": 300, "decoder_channels": (300, 1000), "negatives": 256}
+_TABLE_6 = {
+    "posterior": False,
+    "hidden_channels": (300, 300),
+    "latent_channels": 300,
+    "decoder_channels": (300, 1000),
+    "negatives": 256,
+}
 _GEEA = Preset(
     MCLEA,
     TrainConfig(epochs=200, batch_size=2500, validate_every=2),
@@ -103,12 +126,14 @@ _GEEA_FB = replace(
 
 PRESETS = {
     **_BACKBONES,
-    **{f"{name}-geea": replace(preset, head={}) for name, preset in _BACKBONES.items()},
+    **{f"{name}-geea": _in_head(preset) for name, preset in _BACKBONES.items()},
     **{f"{name}-neoea": replace(_BACKBONES[name].change(head_weight=0.1), neoea=True) for name in ("mclea", "sea")},
     "geea": _GEEA,
     "geea-fb": _GEEA_FB,
     # The paper says only that it has fewer neurons.
-    "geea-small": replace(_GEEA_FB, arguments={"fusion": "linear"}, head={"batch_size": 2500, "link_batch_size": 3500}),
+    "geea-small": replace(
+        _GEEA_FB, arguments={"fusion": "linear"}, head={"posterior": False, "batch_size": 2500, "link_batch_size": 3500}
+    ),
     "raga-no-rgat": replace(_RAGA, arguments={"relation_channels": 0}),
     "raga-no-bna": replace(_RAGA, arguments={"gcn_layers": 0}),
     "init-emb": replace(
@@ -118,6 +143,11 @@ PRESETS = {
 
 
 def get_preset(name: str) -> Preset:
+    """The preset of that name, or an error that lists all names.
+
+    Args:
+        name: a key of ``PRESETS``.
+    """
     if name not in PRESETS:
         raise InputError(f"there is no model {name!r}; choose from none, {', '.join(PRESETS)}")
     return PRESETS[name]

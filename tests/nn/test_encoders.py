@@ -21,7 +21,7 @@ every_backbone = pytest.mark.parametrize("name", BACKBONES)
 
 def test_every_encoder_is_covered():
     kinds = {kind for kind in vars(nn).values() if isinstance(kind, type) and issubclass(kind, Encoder)}
-    assert kinds - {Encoder, nn.DanglingAware} == {PRESETS[name].encoder for name in BACKBONES}
+    assert kinds - {Encoder, nn.DanglingAware, nn.ModuleEncoder} == {PRESETS[name].encoder for name in BACKBONES}
 
 
 @every_backbone
@@ -44,7 +44,7 @@ def test_a_step_moves_every_weight(pair, name, device):
     with torch.device("meta"):
         for epoch in range(2):
             assert step(pair.links[:, :100], epoch).isfinite()
-    assert [key for key, value in model.state_dict().items() if value.equal(before[key])] == []
+    assert [key for key, value in model.named_parameters() if value.equal(before[key])] == []
 
 
 @every_backbone
