@@ -156,7 +156,7 @@ class Rounds:
         return proposed.with_score(self._table.without_beliefs(proposed))
 
     def _sample_of_all_pairs(self) -> Candidates:
-        """Scored by how many each stands for. It adds what the other channels propose among some entities, open or not."""
+        """The fixed sample, and what the other channels propose among some entities, whether open or not."""
         shares = [min(_SAMPLED_ENTITIES / max(len(pool), 1), 1) for pool in self.task.pools]
         drawn = [
             in_pool & (mix(torch.arange(len(in_pool), device=in_pool.device) + side * 2**40) % 1000 < 1000 * share)

@@ -39,7 +39,11 @@ def pack_prediction(matcher: Matcher, task: Task, prediction: Prediction, asked:
     """The candidates worth keeping with their similarities, the links, the questions, and why pairs are held back."""
     questions = choose_questions(task, prediction, asked)
     scored = _worth_keeping(prediction.candidates, torch.cat([prediction.links.links, questions.links], dim=1))
-    state = {"constraint": task.constraint} | pack_questions(questions) | pack_reasons(LOOK_ALIKES, _why_held_back(prediction))
+    state = (
+        {"constraint": task.constraint}
+        | pack_questions(questions)
+        | pack_reasons(LOOK_ALIKES, _why_held_back(prediction))
+    )
     state["least probability"] = matcher.config.least_probability
     for name, pairs in (("scored", scored), ("accepted", prediction.links), ("identical", prediction.identical)):
         state |= {f"{name}/links": pairs.links.cpu(), f"{name}/probability": pairs.score.cpu()}

@@ -143,7 +143,8 @@ class Comparer:
                 is_slip |= left.str.head(4) + left.str.tail(2) + left.str.slice(4, 2) == right
             else:
                 # ZIP and ZIP+4, or a number with and without its prefix.
-                extends = left.str.contains(right, literal=True) | right.str.contains(left, literal=True)
+                holds = (pl.lit(x).str.contains(pl.lit(y), literal=True) for x, y in ((left, right), (right, left)))
+                extends = pl.select(pl.any_horizontal(holds)).to_series()
                 level[rows[as_tensor(extends)]] = Level.EXTENDS
             level[rows[as_tensor(is_slip)]] = Level.SLIP
         return (
