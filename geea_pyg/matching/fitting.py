@@ -9,7 +9,7 @@ from torch import Tensor
 
 from geea_pyg.data import Candidates, pair_key, split_key
 from geea_pyg.matching.calibration import Calibration, Trial
-from geea_pyg.matching.calibration.quality import look_harder
+from geea_pyg.matching.calibration.quality import harder_share, look_harder
 from geea_pyg.matching.channels.trust import beats_chance
 from geea_pyg.matching.duplicates import ByKind, further_partners
 from geea_pyg.matching.roles import SeedRoles
@@ -143,7 +143,7 @@ def teaches_itself(rounds: Rounds, roles: SeedRoles) -> bool:
         if len(found) <= roles.fitting.size(1) or (is_seed.sum() + 1) / (seeds.size(1) + 1) < config.trusted:
             continue
         are_few = roles.calibration.size(1) < config.least_calibration_seeds
-        if are_few or not rounds.follow_beliefs or look_harder(found.score[~is_seed], found.score[is_seed]):
+        if are_few or not rounds.follow_beliefs or look_harder(*harder_share(found.score[~is_seed], found.score[is_seed])):
             return True
     return not (roles.fitting.size(1) or roles.anchors.size(1))
 

@@ -16,7 +16,7 @@ from geea_pyg.matching.channels.base import Difference
 from geea_pyg.matching.config import MatcherConfig
 from geea_pyg.ops import segment_max, segment_sum
 
-_STEPS = 8
+_STEPS, _SEEDS_TO_COMPARE = 8, 100
 _CONFLICTS = "conflict", "slip"
 # How dirty each kind of difference makes a record. Most typos are mere abbreviations.
 _DIRT = {"conflict": 0.0, "slip": 1.0, "typo": 0.3, "wording": 1.0}
@@ -86,6 +86,7 @@ def find_patterns(
     pairs, seeds = (segment_sum(x, pattern, count) for x in (weight * ~is_seed, is_seed.double()))
     has_conflict = size > 0
 
+    seeds_are_typical = _are_typical(kinds, weight * (size == 0)[pattern], is_seed)
     # From below, so that a pattern cannot explain itself.
     true_share = (size <= 1).double()
     for _ in range(_STEPS):
@@ -94,6 +95,9 @@ def find_patterns(
         exposed = ((true * ~is_seed) @ comparable.double()).where(shown, torch.inf).amin(1).clamp(1, len(key))
         as_seeds = seeds / is_seed.sum().clamp(min=1) * (true * ~is_seed).sum()
         expected = torch.maximum(exposed * chance * config.conflict_slack**size, 2 * as_seeds)
+        if seeds_are_typical:
+            at_most = (seeds + 1) / is_seed.sum() * (weight * ~is_seed).sum()
+            expected = expected.minimum(config.conflict_slack * at_most)
         suspicion = _suspicion(pairs, expected, size) * has_conflict
         explained = (expected / config.conflict_slack / pairs.clamp(min=1e-9)).clamp(max=1)
         true_share = 1 - suspicion * (1 - explained)
@@ -111,6 +115,19 @@ def find_patterns(
     ]
     number = torch.full_like(keys, -1).index_copy_(0, listed, torch.arange(len(listed), device="cpu"))
     return Patterns(found, number[pattern].to(device))
+
+
+def _are_typical(kinds: Sequence[Difference], weight: Tensor, is_seed: Tensor) -> bool:
+    """Whether there are many seeds, with as many typos and other wording as the other pairs of this ``weight``."""
+    counts = [float(weight[mask].sum()) for mask in (is_seed, ~is_seed)]
+    if min(counts) < _SEEDS_TO_COMPARE:
+        return False
+    for kind in kinds:
+        in_seeds, in_others = (float(weight @ (kind.differs & mask).double()) for mask in (is_seed, ~is_seed))
+        pooled = (in_seeds + in_others) / sum(counts)
+        if in_others / counts[1] - in_seeds / counts[0] > 3 * (pooled * (1 - pooled) * sum(1 / n for n in counts)) ** 0.5:
+            return False
+    return True
 
 
 def _error_rates(

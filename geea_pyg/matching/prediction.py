@@ -15,7 +15,7 @@ from geea_pyg.matching.twins import count_twins
 from geea_pyg.matching.view import views_of
 from geea_pyg.ops import segment_sum
 
-_LIKELY, _MOST_SEEDS, _SHARING_STEPS = 0.02, 20_000, 10
+_LIKELY, MOST_SEEDS, _SHARING_STEPS = 0.02, 20_000, 10
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def conclude(task: Task, rounds: Rounds, found: Candidates, cardinality: str, ma
     p = found.score.masked_scatter(answer == 0, open_.score)
 
     rows = ((p > _LIKELY) | (answer != 0)).nonzero()[:, 0]
-    known = Candidates.of(task.same).shuffled()[:_MOST_SEEDS]
+    known = Candidates.of(task.same).shuffled()[:MOST_SEEDS]
     likely = found.with_score(p)[rows] + known.with_score(known.score.double())
     order = pair_key(likely.left, likely.right).argsort()
     differences = [x for channel in rounds.channels.values() for x in channel.differences(likely[order])]

@@ -12,13 +12,14 @@ from geea_pyg.data.graph import ENTITY
 from geea_pyg.data.text import fold, words
 from geea_pyg.evaluation import precision_curves, reliability, weighted_reliability
 from geea_pyg.matching import Matcher, Prediction
-from geea_pyg.matching.calibration.quality import audited_precision, look_harder, quality_from_seeds, quality_from_trial
+from geea_pyg.matching.calibration.quality import audited_precision, harder_share, excess_of_conflicts, look_harder, quality_from_seeds, quality_from_trial
 from geea_pyg.matching.constraints import constraint_named
+from geea_pyg.matching.prediction import MOST_SEEDS
 from geea_pyg.matching.questions import audit_so_far
 from geea_pyg.matching.view import views_of
 from geea_pyg.run.record import Audit, Baseline, Estimates, LookAlikes
 
-_WORTH_PLOTTING = 0.05
+_WORTH_PLOTTING, _FEW_CONFLICTS = 0.05, 0.03
 _SEEDS_TO_ESTIMATE, _LEAST_AUDIT, _MOST_PATTERNS = 240, 10, 20
 _AUDIT = "The questions in review.tsv that are marked audit measure it."
 
@@ -58,8 +59,10 @@ def estimate(matcher: Matcher, task: Task, prediction: Prediction) -> tuple[Esti
             f"Too few seeds to validate the probabilities or to estimate precision and recall: there are {total}, "
             f"and it takes about {_SEEDS_TO_ESTIMATE}."
         )
-    elif harder := _where_links_look_harder(matcher, task, links):
-        message = f"No precision is claimed: by their {harder}, the seeds are easier pairs than the new links."
+    elif look_harder(*(harder := _harder_share(matcher, task, links))):
+        message = "No precision is claimed: by their values, the seeds are easier pairs than the new links."
+    elif (conflicts := _excess_of_conflicts(task, prediction))[0] > max(3 * conflicts[1], _FEW_CONFLICTS):
+        message = f"No precision is claimed: {conflicts[0]:.0%} more of the new links than of the seeds hold a conflict."
     else:
         if matcher.trial is not None and matcher.calibration is not None:
             degrees = [view.degree for view in views_of(task)]
@@ -68,21 +71,29 @@ def estimate(matcher: Matcher, task: Task, prediction: Prediction) -> tuple[Esti
         else:
             quality, matchable = quality_from_seeds(links, seeds.score), float(prediction.candidates.score.sum())
         estimates["precision"], estimates["recall"] = quality
+        # Any link that is unlike the seeds may be a look-alike.
+        unlike = max(conflicts[0] + 1.5 * conflicts[1], 1.3 * harder[0], 0)
+        quality[0]["low"] = round(max(quality[0]["low"] - unlike, 0), 4)
         shares = (round(max(1 - matchable / len(pool), 0), 3) for pool in task.pools)
         estimates["dangling_share"] = dict(zip(("left", "right"), shares, strict=True))
         return estimates, []
     return estimates, [message if estimates["audit"] else f"{message} {_AUDIT}"]
 
 
-def _where_links_look_harder(matcher: Matcher, task: Task, links: Candidates) -> str | None:
-    """A channel by which the links are less alike than the seeds. An encoder has seen those, so is not asked."""
-    samples = [pairs.shuffled()[:5000].sorted() for pairs in (links, Candidates.of(task.same))]
-    for name, channel in matcher.bound(task).items():
+def _excess_of_conflicts(task: Task, prediction: Prediction) -> tuple[float, float]:
+    in_links = int(prediction.links.among(prediction.conflicting.links).sum())
+    seeds = min(task.same.size(1), MOST_SEEDS)
+    return excess_of_conflicts(in_links, len(prediction.links), sum(x.in_seeds for x in prediction.patterns), seeds)
+
+
+def _harder_share(matcher: Matcher, task: Task, links: Candidates) -> tuple[float, float]:
+    """By the channels that single pairs out. An encoder has seen the seeds, so it is not asked."""
+    samples, found = [pairs.shuffled()[:5000].sorted() for pairs in (links, Candidates.of(task.same))], [(0.0, 0.0)]
+    for channel in matcher.bound(task).values():
         if channel.distinctive() is not None:
             new, known = map(channel.similarity, samples)
-            if new is not None and known is not None and look_harder(new, known):
-                return name
-    return None
+            found += [] if new is None or known is None else [harder_share(new, known)]
+    return max(found)
 
 
 def describe_look_alikes(prediction: Prediction) -> list[LookAlikes]:

@@ -15,7 +15,7 @@ from geea_pyg.run import Interval
 _DRAWS = 4000
 _TAILS = 0.025, 0.975
 # A self-taught scorer may expect this many times too few errors, or too many.
-_MISJUDGED = 3.0
+_MISJUDGED = 2.5
 _UNLIKE = 0.15
 
 
@@ -64,13 +64,27 @@ def audited_precision(right: int, unanswered: int, drawn: int) -> Interval:
     )
 
 
-def look_harder(links: Tensor, seeds: Tensor) -> bool:
-    """Whether the similarities of ``links`` lie well below those of ``seeds`` (one-sided Kolmogorov-Smirnov)."""
+def harder_share(links: Tensor, seeds: Tensor) -> tuple[float, float]:
+    """By what share the similarities of ``links`` lie below those of ``seeds``, and by how much they may by chance.
+
+    This is the one-sided Kolmogorov-Smirnov statistic, and its scale.
+    """
     if not (len(links) and len(seeds)):
-        return False
+        return 0.0, 1.0
     links, seeds = links.sort().values, seeds.sort().values
     below = [torch.searchsorted(x, links + margin, right=True) / len(x) for x, margin in ((links, 0), (seeds, 0.02))]
-    return float((below[0] - below[1]).max()) > _UNLIKE + 1.5 * sqrt(1 / len(links) + 1 / len(seeds))
+    return float((below[0] - below[1]).max()), sqrt(1 / len(links) + 1 / len(seeds))
+
+
+def look_harder(share: float, noise: float) -> bool:
+    """Whether a :func:`harder_share` is so large that the seeds cannot speak for the links."""
+    return share > _UNLIKE + 1.5 * noise
+
+
+def excess_of_conflicts(in_links: int, links: int, in_seeds: int, seeds: int) -> tuple[float, float]:
+    """By what share conflicts are commoner among the links than among the seeds, and the standard error of that."""
+    pooled = (in_links + in_seeds) / (links + seeds)
+    return in_links / links - in_seeds / seeds, sqrt(pooled * (1 - pooled) * (1 / links + 1 / seeds))
 
 
 def _share(hits: int, count: int) -> Interval:
