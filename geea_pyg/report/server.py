@@ -3,7 +3,6 @@
 import asyncio
 import secrets
 import socket
-import threading
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -46,7 +45,6 @@ def serve(review: Review, port: int, ready: Callable[[str], object]) -> None:
     views.summary()
     app = web.Application(middlewares=[_guard(port, token)])
     app.add_routes(_routes(review, views))
-    threading.Thread(target=views.index, daemon=True).start()
     if is_small(review.standing.run):
         review.warm_up()
     ready(f"http://{_LOOPBACK}:{port}/?token={token}")

@@ -47,7 +47,7 @@ function overview() {
     heading(`${counted(record.links, "new link")} between `, sideTag(0), " and ", sideTag(1)),
     paragraph("On the left is ", sideTag(0), `, with ${size(0)}. On the right is `, sideTag(1), `, with ${size(1)}. `,
       "A link says that two of them are the same thing.",
-      record.links > 0 && ` The program expects ${errors < 0.5 ? "none" : `about ${count(errors)}`} of its links to be wrong.`),
+      record.links > 0 && ` The program expects ${errors < 0.5 ? "fewer than one" : `about ${count(errors)}`} of its links to be wrong.`),
     !whole && notice("This run is too large for one file, so this page holds only its most doubtful links. ", code("geea review RUN"), " shows and searches all of it."),
     html("div", { class: "tiles" }, ["sure", "look", "possible", ...(counts.held ? ["held"] : [])].map(tile)),
     section("How far this was checked", howChecked()),

@@ -26,7 +26,10 @@ class ServedRun {
   }
 
   async refresh() {
-    if (!this.summary) await this.update("summary");
+    if (this.summary) return;
+    await this.update("summary");
+    // The server builds its index on the first search, which can now run while the person reads.
+    this.search("", 0).catch(() => {});
   }
 
   answer = (left, right, mark) => this.update("answer", { left, right, mark }, "POST");
