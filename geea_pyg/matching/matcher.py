@@ -29,6 +29,7 @@ from geea_pyg.matching.stored import Ids, moved
 from geea_pyg.run import MATCHER_FILE
 
 FORMAT = 1
+_ANSWERS = "confirmed", "different"
 _KINDS = {kind.__name__: kind for kind in BUILT_IN}
 
 
@@ -121,12 +122,13 @@ class Matcher:
             self.channels = {channel.name: channel for channel in offered if channel.is_useful}
             self._bind(task, inner)
 
-    def predict(self, task: Task, progress: bool = False) -> Prediction:
+    def predict(self, task: Task, progress: bool = False, keep_evidence: bool = False) -> Prediction:
         """The links of a task, without learning anything anew.
 
         Args:
             task: the one that it was fitted on, or one with other entities, seeds or answers.
             progress: show a progress bar.
+            keep_evidence: hold the pairs' features in memory, so that a call with only other answers is quick.
         """
         if not self.chains:
             raise InputError("this matcher is not fitted; call fit, or run geea align again if it is from an old run")
@@ -149,7 +151,8 @@ class Matcher:
                     continue
                 chain = chain if is_same else settle(rounds, chain, given, tick)
                 states += [chain.beliefs, *finish(rounds, chain, given, tick)]
-            rounds.forget()
+            if not keep_evidence:
+                rounds.forget()
             found = mean(states)
             if self.calibration is not None:
                 found = self.calibration(found, rounds.degrees)
@@ -258,6 +261,12 @@ class Matcher:
     def _rounds(self, task: Task) -> Rounds:
         if self._bound is not None and self._bound[0] is task:
             return self._bound[1]
+        if self._bound is not None and _differ_only_in_answers(self._bound[0], task):
+            # Channels do not see the answers, so their indices serve again.
+            rounds = self._bound[1]
+            rounds.task = replace(rounds.task, confirmed=task.confirmed, different=task.different)
+            self._bound = task, rounds
+            return rounds
         return self._bind(task, self._with_seeds_in_pools(task))
 
     def _bind(self, task: Task, inner: Task) -> Rounds:
@@ -277,6 +286,10 @@ class _Missing(Channel):
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         self._state = dict(state)
+
+
+def _differ_only_in_answers(task: Task, other: Task) -> bool:
+    return all(value is vars(other)[name] for name, value in vars(task).items() if name not in _ANSWERS)
 
 
 def _kind(channel: Channel) -> str | None:

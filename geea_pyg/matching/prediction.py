@@ -1,12 +1,11 @@
 """From the rounds' probabilities to the answer: look-alikes, a person's answers, twins, and the accepted links."""
 
-import re
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
-from geea_pyg.data import ENTITY, Candidates, Task, pair_key
+from geea_pyg.data import Candidates, Task, pair_key
 from geea_pyg.data.helpers import have_one_iri
 from geea_pyg.matching.calibration.answers import learn_from_answers
 from geea_pyg.matching.constraints import constraint_named
@@ -16,7 +15,7 @@ from geea_pyg.matching.twins import count_twins
 from geea_pyg.matching.view import views_of
 from geea_pyg.ops import segment_sum
 
-_LIKELY, _MOST_SEEDS, _SHARING_STEPS = 0.02, 20_000, 10
+_LIKELY, MOST_SEEDS, _SHARING_STEPS = 0.02, 20_000, 10
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ def conclude(task: Task, rounds: Rounds, found: Candidates, cardinality: str, ma
     p = found.score.masked_scatter(answer == 0, open_.score)
 
     rows = ((p > _LIKELY) | (answer != 0)).nonzero()[:, 0]
-    known = Candidates.of(task.same).shuffled()[:_MOST_SEEDS]
+    known = Candidates.of(task.same).shuffled()[:MOST_SEEDS]
     likely = found.with_score(p)[rows] + known.with_score(known.score.double())
     order = pair_key(likely.left, likely.right).argsort()
     differences = [x for channel in rounds.channels.values() for x in channel.differences(likely[order])]
@@ -74,7 +73,7 @@ def conclude(task: Task, rounds: Rounds, found: Candidates, cardinality: str, ma
     share = torch.ones_like(p).index_copy_(0, rows, patterns.true_shares()[: len(rows)])
     # A no that its pattern explains says nothing about the other pairs.
     plain = (answer != 0) & (share > 0.5)
-    p = learn_from_answers(p, (p * share)[plain], answer[plain] > 0) * share
+    p = learn_from_answers(p, (p * share)[plain], answer[plain] > 0, config.mistaken_answers) * share
 
     for side in (0, 1):
         twins = _twins(task, rounds, side, in_pool[side]).masked_fill(is_copy[side], 1)
