@@ -45,7 +45,9 @@ def make_look_alikes(graph, entities, rng):
             if len(text) > 25 and re.search(r"\d", text):
                 literal[row] = re.sub(r"\d(?=\D*\b)", lambda digit: str((int(digit[0]) + 3) % 10), text)
             else:
-                literal[row] = rng.choice([other for other in rng.sample(column[key[row]], 6) if other != text] or ["x"])
+                literal[row] = rng.choice(
+                    [other for other in rng.sample(column[key[row]], 6) if other != text] or ["x"]
+                )
     graph[ATTRIBUTES].literal = literal
 
 
@@ -82,7 +84,9 @@ def main():
         held, below = sum(low <= x <= high for low, x, high in stated), max([0, *(low - x for low, x, _ in stated)])
         width = sum(high - low for low, _, high in stated) / max(len(stated), 1)
         lowest = min(x["precision"] for x in runs)
-        print(f"| {name} | {len(runs)} | {len(stated)} | {held} | {below:.3f} | {width:.3f} | {lowest:.3f} |", flush=True)
+        print(
+            f"| {name} | {len(runs)} | {len(stated)} | {held} | {below:.3f} | {width:.3f} | {lowest:.3f} |", flush=True
+        )
 
 
 if __name__ == "__main__":

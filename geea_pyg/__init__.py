@@ -8,7 +8,7 @@ from geea_pyg.errors import InputError
 from geea_pyg.options import ReadOptions
 
 if TYPE_CHECKING:
-    from geea_pyg.data import KGPair, SentenceEmbedder, Split, Task, demo_pair, load_pair
+    from geea_pyg.data import KGPair, LinkLoader, SentenceEmbedder, Split, Task, demo_pair, from_pyg, load_pair
     from geea_pyg.datasets import load_dataset
     from geea_pyg.matching import Matcher, MatcherConfig
     from geea_pyg.nn import RAGA, GEEAHead, MutualVAE
@@ -22,6 +22,7 @@ __all__ = [
     "GEEAHead",
     "InputError",
     "KGPair",
+    "LinkLoader",
     "Matcher",
     "MatcherConfig",
     "MutualVAE",
@@ -33,6 +34,7 @@ __all__ = [
     "Task",
     "align",
     "demo_pair",
+    "from_pyg",
     "load_dataset",
     "load_pair",
     "refine",
@@ -52,6 +54,7 @@ _PACKAGES = (
     "ops",
     "synthesis",
     "datasets",
+    "report",
 )
 
 

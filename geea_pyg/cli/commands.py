@@ -104,11 +104,14 @@ def align(
     if no_names and (names or embed_names or text_model):
         raise InputError("--no-names rules out --names, --embed-names and --text-model; give one or the other")
     geea_pyg.io.check_output_folder(out)
+    under_torchrun = "TORCHELASTIC_RUN_ID" in os.environ
+    if under_torchrun and device == "cuda":
+        device = f"cuda:{os.environ['LOCAL_RANK']}"
+    geea_pyg.ops.usable_device(device)
     embedder = geea_pyg.SentenceEmbedder(text_model, device) if embed_names or text_model else None
     pair = geea_pyg.load_pair(
         left, right, links, names=names, images=images, embedder=embedder, review=review, options=options
     )
-    under_torchrun = "TORCHELASTIC_RUN_ID" in os.environ
     is_first = not under_torchrun or os.environ["RANK"] == "0"
     if is_first:
         print(*pair.notes, sep="\n", file=sys.stderr)
@@ -242,6 +245,8 @@ def synthesize(
             folder, sample, into=into or "right", temperature=temperature, seed=seed, neighbours=neighbours
         )
     geea_pyg.io.save_or_keep(made.save, out)
+    if out.resolve().parent == folder.resolve() and "questions/links" in geea_pyg.Run.open(folder).state:
+        geea_pyg.report.write_report(folder)
     print(made.describe(2), made, f"Wrote {out}. These facts are invented; start with triples.tsv.", sep="\n")
 
 

@@ -9,12 +9,13 @@ from typing import TypeAlias
 import networkx as nx
 import torch
 from torch import Tensor
-from torch_geometric.data import HeteroData
+from torch_geometric.data import Data, HeteroData
 
 from geea_pyg.bulk import without_collection
 from geea_pyg.data.answers import Answers
+from geea_pyg.data.checking import as_graph
 from geea_pyg.data.features import attach_names, attach_vectors
-from geea_pyg.data.graph import ATTRIBUTE, ENTITY, complete_graph, entity_index
+from geea_pyg.data.graph import ATTRIBUTE, ENTITY, entity_index
 from geea_pyg.data.names import Embedder, embed_names
 from geea_pyg.data.nx import read_networkx
 from geea_pyg.data.pair import KGPair
@@ -25,7 +26,7 @@ from geea_pyg.io.pair import LinkSource, PathLike
 from geea_pyg.options import ReadOptions
 
 Files = PathLike | Sequence[PathLike]
-GraphSource: TypeAlias = PathLike | Frame | HeteroData | nx.Graph
+GraphSource: TypeAlias = PathLike | Frame | HeteroData | Data | nx.Graph
 
 
 @without_collection()
@@ -43,7 +44,7 @@ def load_pair(
     """Load two graphs and their known links, or, given one folder, a benchmark.
 
     Args:
-        left: a file, a folder or zip file of files, a data frame, a NetworkX graph or a ``HeteroData``.
+        left: a file, a folder or zip file of files, a data frame, a NetworkX graph, a ``HeteroData`` or a ``Data``.
         right: the other graph, likewise.
         links: a file, a two-column data frame, (left id, right id) pairs, or a ``[2, n]`` tensor of rows.
         names: names or name vectors by id, in one file or in a (left, right) pair of files.
@@ -90,15 +91,16 @@ def _check_answers_against_seeds(pair: KGPair) -> None:
 def _load_graphs(sources: Sequence[GraphSource], links: LinkSource | Tensor | None, options: ReadOptions) -> KGPair:
     notes: list[str] = []
     graphs, indices, read, readings = [], [], [], [Reading(options, notes, side) for side in (0, 1)]
-    for source, reading in zip(sources, readings, strict=True):
-        if not isinstance(source, HeteroData | nx.Graph):
+    for source, reading, side in zip(sources, readings, ("left", "right"), strict=True):
+        if not isinstance(source, HeteroData | Data | nx.Graph):
             read.append(read_graph(source, reading))
             graphs.append(graph_from_tables(read[-1]))
             indices.append(read[-1].index())
             continue
         if reading.wishes("ignore") or reading.wishes("only_type"):
             raise InputError("ignore and only_type apply to files and data frames; filter a graph object yourself")
-        graphs.append(complete_graph(source) if isinstance(source, HeteroData) else read_networkx(source, reading))
+        is_networkx = isinstance(source, nx.Graph)
+        graphs.append(read_networkx(source, reading) if is_networkx else as_graph(source, side))
         indices.append(entity_index(graphs[-1], blank=False))
     check_wishes(readings)
     seeds = torch.from_numpy(read_seeds(None if isinstance(links, Tensor) else links, indices, read, options, notes))

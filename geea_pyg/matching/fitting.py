@@ -143,7 +143,11 @@ def teaches_itself(rounds: Rounds, roles: SeedRoles) -> bool:
         if len(found) <= roles.fitting.size(1) or (is_seed.sum() + 1) / (seeds.size(1) + 1) < config.trusted:
             continue
         are_few = roles.calibration.size(1) < config.least_calibration_seeds
-        if are_few or not rounds.follow_beliefs or look_harder(*harder_share(found.score[~is_seed], found.score[is_seed])):
+        if (
+            are_few
+            or not rounds.follow_beliefs
+            or look_harder(*harder_share(found.score[~is_seed], found.score[is_seed]))
+        ):
             return True
     return not (roles.fitting.size(1) or roles.anchors.size(1))
 

@@ -125,7 +125,10 @@ def _are_typical(kinds: Sequence[Difference], weight: Tensor, is_seed: Tensor) -
     for kind in kinds:
         in_seeds, in_others = (float(weight @ (kind.differs & mask).double()) for mask in (is_seed, ~is_seed))
         pooled = (in_seeds + in_others) / sum(counts)
-        if in_others / counts[1] - in_seeds / counts[0] > 3 * (pooled * (1 - pooled) * sum(1 / n for n in counts)) ** 0.5:
+        if (
+            in_others / counts[1] - in_seeds / counts[0]
+            > 3 * (pooled * (1 - pooled) * sum(1 / n for n in counts)) ** 0.5
+        ):
             return False
     return True
 

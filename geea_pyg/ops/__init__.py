@@ -5,7 +5,7 @@ from geea_pyg.ops.contrast import log_partition
 from geea_pyg.ops.distance import Metric, pair_l1, pair_similarity, similarity_blocks
 from geea_pyg.ops.mlp import LinearPlusMLP
 from geea_pyg.ops.parallel import agreed, average_, gathered, own_share, rank, ranks, together
-from geea_pyg.ops.precision import has_fast_bfloat16
+from geea_pyg.ops.precision import has_fast_bfloat16, usable_device
 from geea_pyg.ops.search import clustered_top_k, csls, hubness, spherical_kmeans, top_k
 from geea_pyg.ops.segment import (
     expand_ranges,
@@ -50,5 +50,6 @@ __all__ = [
     "together",
     "top_k",
     "top_rows",
+    "usable_device",
     "weighted_sum",
 ]

@@ -17,6 +17,7 @@ from geea_pyg.errors import InputError
 from geea_pyg.matching import Channel, Matcher, MatcherConfig, ProfileChannel, SeedRoles
 from geea_pyg.matching.channels import STRUCTURE, EmbeddingChannel
 from geea_pyg.matching.executor import processes, seeded
+from geea_pyg.ops import usable_device
 from geea_pyg.pipeline import record as describe
 from geea_pyg.pipeline.memory import check_memory, estimate_memory
 from geea_pyg.pipeline.result import Alignment
@@ -34,7 +35,7 @@ class Job:
     def __init__(self, source: KGPair, split: Split | None, settings: Settings, progress: bool) -> None:
         self.settings, self.progress, self._notes = settings, progress, list(source.notes)
         self.config = MatcherConfig(min_precision=settings["min_precision"], seed=settings["seed"])
-        device, links = _usable(settings["device"]), source.links
+        device, links = usable_device(settings["device"]), source.links
         if split is None and source.is_benchmark:
             split = source.split(seed=self.config.seed)
         self.split = (split or Split(links, links[:, :0], links[:, :0])).to(device)
@@ -66,12 +67,13 @@ class Job:
     ) -> EmbeddingChannel:
         name = model if isinstance(model, str) else type(model).__name__
         with self._stage("training"), torch.enable_grad():
-            config = get_preset(model).config if isinstance(model, str) else None
-            module = (
-                get_preset(model).build(self.pair, modalities)
-                if isinstance(model, str)
-                else model.to(self.task.same.device)
-            )
+            if isinstance(model, str):
+                preset = get_preset(model)
+                if preset.head is not None:  # The matcher guesses links itself, and must not inherit the head's.
+                    preset = replace(preset, head={**preset.head, "posterior": False})
+                module, config = preset.build(self.pair, modalities), preset.config
+            else:
+                module, config = model.to(self.task.same.device), None
             links = roles.anchors, roles.fitting
             result = train(
                 module, self.pair, *links, config, guesses=guesses, checkpoint=checkpoint, progress=self.progress
@@ -145,12 +147,3 @@ class Job:
         with seeded(self.config.seed, self.pair.links.device):
             yield
         self._timings[name] = round(time.perf_counter() - started, 2)
-
-
-def _usable(name: str) -> torch.device:
-    try:
-        # Probabilities are balanced in double precision, which Apple's GPUs lack.
-        torch.zeros(1, dtype=torch.double, device=name).item()
-    except (RuntimeError, AssertionError, ImportError, TypeError) as error:
-        raise InputError(f"the device {name!r} is not available here, or lacks float64; use cpu") from error
-    return torch.device(name)

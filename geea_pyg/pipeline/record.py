@@ -12,7 +12,14 @@ from geea_pyg.data.graph import ENTITY
 from geea_pyg.data.text import fold, words
 from geea_pyg.evaluation import precision_curves, reliability, weighted_reliability
 from geea_pyg.matching import Matcher, Prediction
-from geea_pyg.matching.calibration.quality import audited_precision, harder_share, excess_of_conflicts, look_harder, quality_from_seeds, quality_from_trial
+from geea_pyg.matching.calibration.quality import (
+    audited_precision,
+    excess_of_conflicts,
+    harder_share,
+    look_harder,
+    quality_from_seeds,
+    quality_from_trial,
+)
 from geea_pyg.matching.constraints import constraint_named
 from geea_pyg.matching.prediction import MOST_SEEDS
 from geea_pyg.matching.questions import audit_so_far
@@ -62,7 +69,9 @@ def estimate(matcher: Matcher, task: Task, prediction: Prediction) -> tuple[Esti
     elif look_harder(*(harder := _harder_share(matcher, task, links))):
         message = "No precision is claimed: by their values, the seeds are easier pairs than the new links."
     elif (conflicts := _excess_of_conflicts(task, prediction))[0] > max(3 * conflicts[1], _FEW_CONFLICTS):
-        message = f"No precision is claimed: {conflicts[0]:.0%} more of the new links than of the seeds hold a conflict."
+        message = (
+            f"No precision is claimed: {conflicts[0]:.0%} more of the new links than of the seeds hold a conflict."
+        )
     else:
         if matcher.trial is not None and matcher.calibration is not None:
             degrees = [view.degree for view in views_of(task)]

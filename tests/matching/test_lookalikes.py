@@ -20,7 +20,7 @@ def true_shares(conflicts, typos=0.0, seeds=NOBODY, yes=NOBODY, no=NOBODY):
 
 def test_a_common_conflict_in_clean_data_is_held_back():
     shares, (pattern,) = true_shares({"first name": SPOUSES, "born": SPOUSES})
-    assert pattern.differences == "first name differs, born differs"
+    assert pattern.differences == "first name differs and born differs"
     assert pattern.expected < 5 < 90 < pattern.pairs
     assert shares[SPOUSES].max() < 0.1
     assert shares[~SPOUSES].min() == 1

@@ -90,6 +90,11 @@ def test_a_skipped_question_widens_the_interval_both_ways():
 @pytest.mark.parametrize("is_yes", [True, False])
 def test_answers_move_all_probabilities_and_keep_their_order(is_yes):
     before = torch.linspace(0.1, 0.9, 9).double()
-    after = learn_from_answers(before, torch.full((10,), 0.5).double(), torch.full((10,), is_yes))
+    after = learn_from_answers(before, torch.full((10,), 0.5).double(), torch.full((10,), is_yes), 0.02)
     assert ((after - before) * (1 if is_yes else -1)).min() > 0.05
     assert after.diff().min() > 0
+
+
+def test_one_no_to_a_sure_pair_leaves_the_others_sure():
+    sure = torch.tensor([0.9999]).double()
+    assert learn_from_answers(torch.tensor([0.99]).double(), sure, torch.tensor([False]), 0.02) > 0.98

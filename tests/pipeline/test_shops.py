@@ -37,10 +37,7 @@ def right_links(result, first=0):
     return sum(link.left == link.right and int(link.left) >= first for link in result.links)
 
 
-HELD_BACK = pytest.mark.xfail(strict=True, reason="rewording that no seed shows is taken for a look-alike")
-
-
-@pytest.mark.parametrize("count", [3, pytest.param(300, marks=HELD_BACK)])
+@pytest.mark.parametrize("count", [3, 300])
 def test_easy_seeds_do_no_harm_and_claim_nothing(shops, unseeded, count):
     result = align(load_pair(*shops, [(str(n), str(n)) for n in range(count)]))
     assert right_links(result, 300) >= 0.98 * right_links(unseeded, 300) > 350

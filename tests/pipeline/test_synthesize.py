@@ -115,7 +115,9 @@ def test_the_command_writes_files_of_its_own_that_other_tools_read(run, capsys):
     before = {path.name: path.read_bytes() for path in run.iterdir()}
     assert main(["synthesize", str(run)]) == main(["synthesize", str(run), "--sample", "5"]) == 0
     assert "5 new entities" in capsys.readouterr().out
-    assert before == {path.name: path.read_bytes() for path in run.iterdir() if path.is_file()}
+    after = {path.name: path.read_bytes() for path in run.iterdir() if path.is_file()}
+    assert len(after.pop("report.html")) > len(before.pop("report.html"))  # It now shows the new entities.
+    assert before == after
     assert len((run / "synthesized-2" / "entities.tsv").read_text().splitlines()) == 6
     with (run / "synthesized" / "triples.tsv").open(newline="") as file:
         likely = [

@@ -169,8 +169,9 @@ def test_answers_go_into_the_next_run(asked, tmp_path, saved):
     ],
 )
 def test_bad_answers_name_the_cause(asked, tmp_path, change, message):
+    review = answer(tmp_path / "review.csv", [row | change for row in asked])
     with pytest.raises(InputError, match=message):
-        align(load_pair(*namesakes(), review=answer(tmp_path / "review.csv", [row | change for row in asked])))
+        align(load_pair(*namesakes(), review=review), cardinality="one-to-one")
 
 
 def test_a_run_that_would_not_fit_is_refused(pair):
