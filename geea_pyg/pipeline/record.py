@@ -70,7 +70,7 @@ def estimate(matcher: Matcher, task: Task, prediction: Prediction) -> tuple[Esti
         message = "No precision is claimed: by their values, the seeds are easier pairs than the new links."
     elif (conflicts := _excess_of_conflicts(task, prediction))[0] > max(3 * conflicts[1], _FEW_CONFLICTS):
         message = (
-            f"No precision is claimed: {conflicts[0]:.0%} more of the new links than of the seeds hold a conflict."
+            f"No precision is claimed: about {conflicts[0]:.0%} of the new links differ as the seeds do not."
         )
     else:
         if matcher.trial is not None and matcher.calibration is not None:
@@ -81,7 +81,7 @@ def estimate(matcher: Matcher, task: Task, prediction: Prediction) -> tuple[Esti
             quality, matchable = quality_from_seeds(links, seeds.score), float(prediction.candidates.score.sum())
         estimates["precision"], estimates["recall"] = quality
         # Any link that is unlike the seeds may be a look-alike.
-        unlike = max(conflicts[0] + 1.5 * conflicts[1], 1.3 * harder[0], 0)
+        unlike = max(conflicts[0] + 1.96 * conflicts[1], 1.3 * harder[0], 0)
         quality[0]["low"] = round(max(quality[0]["low"] - unlike, 0), 4)
         shares = (round(max(1 - matchable / len(pool), 0), 3) for pool in task.pools)
         estimates["dangling_share"] = dict(zip(("left", "right"), shares, strict=True))

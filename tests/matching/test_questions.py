@@ -10,7 +10,7 @@ from geea_pyg import KGPair, Task
 from geea_pyg.data import Candidates, build_graph
 from geea_pyg.matching import Prediction, choose_questions
 from geea_pyg.matching.calibration.answers import learn_from_answers
-from geea_pyg.matching.calibration.quality import audited_precision
+from geea_pyg.matching.calibration.quality import audited_precision, excess_of_conflicts
 from geea_pyg.matching.lookalikes import Pattern
 from geea_pyg.matching.questions import audit_so_far
 
@@ -98,3 +98,9 @@ def test_answers_move_all_probabilities_and_keep_their_order(is_yes):
 def test_one_no_to_a_sure_pair_leaves_the_others_sure():
     sure = torch.tensor([0.9999]).double()
     assert learn_from_answers(torch.tensor([0.99]).double(), sure, torch.tensor([False]), 0.02) > 0.98
+
+
+@pytest.mark.parametrize("noise", [0, 0.3, 0.6])
+def test_the_share_of_look_alikes_is_found_however_noisy_the_true_links_are(noise):
+    in_links = round(10_000 * (0.2 + 0.8 * noise))
+    assert excess_of_conflicts(in_links, 10_000, round(2000 * noise), 2000)[0] == pytest.approx(0.2, abs=0.001)

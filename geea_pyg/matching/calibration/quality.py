@@ -82,9 +82,13 @@ def look_harder(share: float, noise: float) -> bool:
 
 
 def excess_of_conflicts(in_links: int, links: int, in_seeds: int, seeds: int) -> tuple[float, float]:
-    """By what share conflicts are commoner among the links than among the seeds, and the standard error of that."""
-    pooled = (in_links + in_seeds) / (links + seeds)
-    return in_links / links - in_seeds / seeds, sqrt(pooled * (1 - pooled) * (1 / links + 1 / seeds))
+    """The share of look-alikes that would make conflicts so much commoner than among the seeds, and its standard error.
+
+    A look-alike shows only where a true link would have had no conflict.
+    """
+    pooled, visible = (in_links + in_seeds) / (links + seeds), 1 - in_seeds / (seeds + 1)
+    error = sqrt(pooled * (1 - pooled) * (1 / links + 1 / seeds))
+    return (in_links / links - in_seeds / seeds) / visible, error / visible
 
 
 def _share(hits: int, count: int) -> Interval:
