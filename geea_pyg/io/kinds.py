@@ -78,6 +78,14 @@ def _is_graph(table: Table) -> bool:
     return has_few_relations and _overlap(table.column(0), table.column(table.width - 1)) >= 0.2
 
 
+def _is_like_the_rest(table: Table) -> bool:
+    """Whether a cell of the first row comes again anywhere below, or all hold digits as their columns mostly do."""
+    cells = [table.column(at) for at in range(table.width)]
+    ends = pl.concat([cells[0][1:], cells[-1][1:]])
+    recurs = any(x[0] in (x[1:] if 0 < at < table.width - 1 else ends) for at, x in enumerate(cells) if x[0])
+    return recurs or all(has[0] and 2 * has.sum() > len(has) for has in (x.str.contains(r"\d") for x in cells))
+
+
 def _guess_header(table: Table, reading: Reading) -> bool:
     """For a first row that is neither like a header nor like the other rows."""
     size, first = len(table.lines), table.sample[0]
@@ -85,6 +93,8 @@ def _guess_header(table: Table, reading: Reading) -> bool:
         return reading.table == "records"
     if table.width > 3:
         return True
+    if table.width > 1 and size >= _SOME and _is_like_the_rest(table):
+        return False
     if table.width == 1:
         if " " not in first[0] and 2 * sum(" " in row[0] for row in table.sample) >= len(table.sample):
             return True

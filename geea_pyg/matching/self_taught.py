@@ -22,7 +22,7 @@ from geea_pyg.matching.scorer import Scorer
 from geea_pyg.ops import segment_sum
 
 _FIRST_STEPS, _LATER_STEPS, _AT_REST = 40, 6, 2e-4
-_MOST_PAIRS = 300_000
+_MOST_PAIRS, _FLAT = 300_000, 1e-4
 _SMOOTHING = 20
 
 
@@ -126,17 +126,21 @@ def _newton_step(weights: Tensor, x: Tensor, offset: Tensor, label: Tensor, firm
     Each row counts ``count`` times.
     """
 
-    def loss(w: Tensor) -> Tensor:
-        return (
-            F.binary_cross_entropy_with_logits(offset + x @ w, label, count, reduction="sum")
-            + firmness @ w.square() / 2
-        )
+    logits = offset + x @ weights
+    p = logits.sigmoid()
+    bend = count * p * (1 - p)
+    unsure = (bend > _FLAT).nonzero()[:, 0]  # Most pairs are so plainly wrong that they add nothing.
+    scaled = x[unsure].mul_(bend[unsure, None].sqrt())
+    curvature = (scaled.T @ scaled).double() + firmness.diag()
+    step = torch.linalg.solve(curvature, ((count * (p - label)) @ x + firmness * weights).double()).float()
+    change = x @ step
 
-    p = (offset + x @ weights).sigmoid()
-    curvature = ((x.T * (count * p * (1 - p))) @ x).double() + firmness.diag()
-    step = torch.linalg.solve(curvature, (x.T @ (count * (p - label)) + firmness * weights).double()).float()
-    before = loss(weights)
-    return next((w for size in range(12) if loss(w := weights - step / 2**size) <= before), weights)
+    def loss(size: float) -> Tensor:
+        fit = F.binary_cross_entropy_with_logits(logits - size * change, label, count, reduction="sum")
+        return fit + firmness @ (weights - size * step).square() / 2
+
+    before = loss(0)
+    return next((weights - step / 2**halved for halved in range(12) if loss(0.5**halved) <= before), weights)
 
 
 def _of_pairs(round: Round, side: int, figures: ByKind) -> Tensor:

@@ -69,9 +69,7 @@ def estimate(matcher: Matcher, task: Task, prediction: Prediction) -> tuple[Esti
     elif look_harder(*(harder := _harder_share(matcher, task, links))):
         message = "No precision is claimed: by their values, the seeds are easier pairs than the new links."
     elif (conflicts := _excess_of_conflicts(task, prediction))[0] > max(3 * conflicts[1], _FEW_CONFLICTS):
-        message = (
-            f"No precision is claimed: about {conflicts[0]:.0%} of the new links differ as the seeds do not."
-        )
+        message = f"No precision is claimed: about {conflicts[0]:.0%} of the new links differ as the seeds do not."
     else:
         if matcher.trial is not None and matcher.calibration is not None:
             degrees = [view.degree for view in views_of(task)]

@@ -1,5 +1,6 @@
 import itertools
 import json
+import random
 
 import networkx as nx
 import pandas as pd
@@ -199,3 +200,14 @@ def test_only_the_wanted_type_is_linked_and_ignored_predicates_go(write):
     assert [(len(g.relation_ids), len(g["attribute"].ids)) for g in pair.graphs] == [(2, 1), (3, 2)]
     with pytest.raises(InputError, match="Person, Town"):
         load_pair(path, path, options=ReadOptions(only_type="Firm"))
+
+
+@pytest.mark.parametrize("first", ["ada\tfounded\tpell", "pell\tsold\tweir", "n1f\tnb2\tn3c"])
+@pytest.mark.parametrize("other_end", ["", "x"])
+def test_a_first_triple_is_data_however_far_down_its_like_comes(read, first, other_end):
+    rng = random.Random(0)
+    names = ["".join(rng.choices("abcdef0123456789" if "1" in first else "abcdefgh", k=9)) for _ in range(1000)]
+    rows = [f"{x}\tr{names[n % 7]}\t{other_end}{names[n - 1]}" for n, x in enumerate(names)]
+    graph = read("a.tsv", "\n".join([first, *rows, "zed\tfounded\tbo", "pell\tbuilt\tbo"]))
+    assert first.split()[0] in graph.ids
+    assert first.split()[2] in graph.ids
