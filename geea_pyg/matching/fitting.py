@@ -103,11 +103,14 @@ def _teach_itself(rounds: Rounds, roles: SeedRoles, tick: Tick) -> Fitted:
     rates: list[ByKind] = [{}, {}]
     has_copies = [False, False]
     for side in (0, 1) if len(rounds.constraint.choosers) == 2 else ():
-        rates[side] = further_partners(scored, side, round.kinds[side], similarity, config)
-        known = rounds.described[1 - side][scored.links[1 - side]]
-        has_copies[1 - side] = bool(
-            rates[side] and further_partners(scored[known], side, round.kinds[side], similarity[known], config)
+        own, other = (rounds.described[end][scored.links[end]] for end in (side, 1 - side))
+        # In a graph, nodes that say next to nothing, such as events with only a class, tie without being copies.
+        own |= not rounds.follow_beliefs
+        rates[side], copies = (
+            further_partners(scored[rows], side, round.kinds[side], similarity[rows], config)
+            for rows in (own, own & other)
         )
+        has_copies[1 - side] = bool(rates[side] and copies)
     # Copies in one source make a few ties in the other.
     for side in (0, 1):
         if rates[side] and rates[side][None] < _MUCH_FEWER * rates[1 - side].get(None, 0):

@@ -43,7 +43,8 @@ def clusters(joined: Pairs, sizes: tuple[int, int]) -> pl.DataFrame:
         np.minimum.at(first[0], joined.left, first[1][joined.right])
     members = (
         pl.DataFrame(
-            {"cluster": first[side][joined[side]], "source": side + 1, "id": joined[side], "probability": joined.score}
+            {"cluster": first[side][joined[side]], "source": side + 1, "id": joined[side], "probability": joined.score},
+            schema_overrides={"cluster": pl.Int64, "source": pl.Int64, "id": pl.Int64, "probability": pl.Float64},
         )
         for side in (0, 1)
     )

@@ -72,3 +72,24 @@ def test_every_accepted_link_has_a_reason_and_is_no_coin_flip(unseeded):
 
 def test_the_summary_gives_what_equal_names_would(unseeded):
     assert "Equal names alone would give 300 links; 300 of them are accepted." in str(unseeded)
+
+
+def test_a_run_without_any_link_is_saved_whole(shops, tmp_path):
+    result = align(load_pair(shops[0][700:800], shops[1][700:]))
+    result.save(tmp_path / "run")
+    assert not result.links
+    assert (tmp_path / "run" / "clusters.tsv").read_text().split() == ["cluster", "source", "id", "probability"]
+
+
+def test_nodes_with_only_a_class_are_not_taken_for_copies(tmp_path):
+    rng.seed(1)
+    titles = [f"{word()} {word()} {word()}" for _ in range(120)]
+    for side in "ab":
+        lines = [f"@prefix : <http://{side}.example/> . @prefix o: <http://o.example/> ."]
+        for n in rng.sample(range(120), 120):
+            lines.append(f':w{n} a o:Work ; o:title "{titles[n]}" ; o:year "{1800 + n}" .')
+            lines += [f":e{n}x{k} a o:Step ; o:of{k} :w{n} ." for k in range(5)]
+        (tmp_path / f"{side}.ttl").write_text("\n".join(lines))
+    result = align(load_pair(tmp_path / "a.ttl", tmp_path / "b.ttl"))
+    assert not any(result.matcher.chains[0].scorer.further_partners)
+    assert sum(x.split("/")[-1] == y.split("/")[-1] for x, y, _ in result.links) == len(result.links) >= 120
