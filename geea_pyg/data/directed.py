@@ -29,8 +29,13 @@ def directed_triples(graph: HeteroData, keep: Tensor | None = None) -> DirectedT
     """
     rows = slice(None) if keep is None else keep
     (head, tail), relation = graph[TRIPLES].edge_index[:, rows], graph[TRIPLES].edge_type[rows]
-    directed = torch.cat([2 * relation, 2 * relation + 1])
+    directed = both_ways(relation)
     return DirectedTriples(torch.cat([head, tail]), directed, torch.cat([tail, head]), 2 * len(graph.relation_ids))
+
+
+def both_ways(relation: Tensor) -> Tensor:
+    """The directed relations of these ``edge_type`` values, followed by their inverses along the last axis."""
+    return torch.cat([2 * relation, 2 * relation + 1], dim=-1)
 
 
 def base_relation(directed: _Number) -> _Number:

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch_geometric.data import HeteroData
 
+from geea_pyg.data.directed import both_ways
 from geea_pyg.data.graph import ENTITY, TRIPLES, blank_mask
 from geea_pyg.data.readings import header_words
 
@@ -51,6 +52,13 @@ def have_one_iri(graphs: Sequence[HeteroData], links: Tensor) -> Tensor:
     left, right = (graph[ENTITY].ids[ends] for graph, ends in zip(graphs, links.cpu().numpy(), strict=True))
     same = [x == y and bool(_IRI.match(str(x))) for x, y in zip(left, right, strict=True)]
     return torch.tensor(same, dtype=torch.bool, device=links.device)
+
+
+def shared_relations(graphs: Sequence[HeteroData]) -> Tensor:
+    """The pairs ``[2, n]`` of directed relations that have the same IRI."""
+    left, right = ({str(x): at for at, x in enumerate(graph.relation_ids)} for graph in graphs)
+    rows = [(left[x], right[x]) for x in left if x in right and _IRI.match(x)]
+    return both_ways(torch.tensor(rows, dtype=torch.long, device=graphs[0][TRIPLES].edge_index.device).view(-1, 2).T)
 
 
 def _ids_like(graph: HeteroData, pattern: str) -> Tensor:

@@ -93,3 +93,20 @@ def test_nodes_with_only_a_class_are_not_taken_for_copies(tmp_path):
     result = align(load_pair(tmp_path / "a.ttl", tmp_path / "b.ttl"))
     assert not any(result.matcher.chains[0].scorer.further_partners)
     assert sum(x.split("/")[-1] == y.split("/")[-1] for x, y, _ in result.links) == len(result.links) >= 120
+
+
+def test_relations_with_one_iri_tell_apart_nodes_that_differ_only_in_their_role(tmp_path):
+    rng.seed(2)
+    titles = [f"{word()} {word()} {word()}" for _ in range(60)]
+    for side in "ab":
+        lines = [f"@prefix : <http://{side}.example/> . @prefix o: <http://o.example/> ."]
+        for n in rng.sample(range(60), 60):
+            lines.append(f':w{n} o:title "{titles[n]}" ; o:year "{1800 + n}" .')
+            lines += [f":e{n}x{k} o:role{k} :w{n} ." for k in rng.sample(range(3), 3)]
+        (tmp_path / f"{side}.ttl").write_text("\n".join(lines))
+    result = align(load_pair(tmp_path / "a.ttl", tmp_path / "b.ttl"))
+    best = result.scored[result.scored.score > 0.5]
+    left, right = (
+        graph["entity"].ids[ends] for graph, ends in zip(result.pair.graphs, best.links.numpy(), strict=True)
+    )
+    assert sum(x.split("/")[-1] == y.split("/")[-1] for x, y in zip(left, right, strict=True)) == len(best) == 240

@@ -9,13 +9,14 @@ from geea_pyg.matching.channels.profile import ProfileChannel
 from geea_pyg.matching.channels.values import ValueChannel
 
 
-def structure_channels(attribute_keys: bool = False) -> list[Channel]:
+def structure_channels(attribute_keys: bool = False, relation_iris: bool = False) -> list[Channel]:
     """The channels that read the triples.
 
     Args:
         attribute_keys: also compare which attributes two entities have.
+        relation_iris: guess that two relations with the same IRI correspond.
     """
-    return [NeighbourChannel(), DiffusionChannel(), ProfileChannel(attribute_keys)]
+    return [NeighbourChannel(relation_iris), DiffusionChannel(), ProfileChannel(attribute_keys)]
 
 
 def default_channels(task: Task, names: bool = True, attributes: bool = True) -> list[Channel]:
@@ -29,7 +30,7 @@ def default_channels(task: Task, names: bool = True, attributes: bool = True) ->
     left, right = (dense_features(graph) for graph in task.graphs)
     shared = [name for name, (x, _) in left.items() if name in right and x.size(1) == right[name][0].size(1)]
     shared = [name for name in shared if names or name != "names"]
-    channels = [*structure_channels(attributes), *map(EmbeddingChannel, shared)]
+    channels = [*structure_channels(attributes, names), *map(EmbeddingChannel, shared)]
     has_values = attributes and any(graph[ATTRIBUTES].literal.any() for graph in task.graphs)
     if names or has_values:
         name = "values" if has_values else "spelling" if "names" in shared else "names"

@@ -1,10 +1,14 @@
 """The channel around ``PairRefiner``, and what it can tell about a finished run."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import polars as pl
 import torch
 from torch import Tensor
 
 from geea_pyg.data import Candidates, Task, base_relation, is_inverse, pair_key
+from geea_pyg.data.helpers import shared_relations
 from geea_pyg.matching.channels.base import BoundChannel, Channel, Features, KnownLinks
 from geea_pyg.matching.channels.neighbours.join import propose_by_join
 from geea_pyg.matching.channels.neighbours.messages import PairGraph, PairRefiner, log_likelihood_ratio, weigh_witnesses
@@ -21,16 +25,28 @@ _PAIRS_PER_CHUNK = 1 << 17
 class NeighbourChannel(Channel):
     """Counts the edges that both entities have to believed pairs, and those that only one has.
 
-    Which relations correspond follows from the beliefs in each round, so the channel has no state of its own.
+    Which relations correspond follows from the beliefs in each round.
+
+    Args:
+        relation_iris: start from the guess that two relations with the same IRI correspond.
     """
 
     name = "neighbours"
+
+    def __init__(self, relation_iris: bool = False) -> None:
+        self.relation_iris = relation_iris
 
     def fit(self, task: Task, links: KnownLinks) -> None:
         self.is_useful = has_structure(task)
 
     def bind(self, task: Task) -> "BoundNeighbours":
-        return BoundNeighbours(task)
+        return BoundNeighbours(task, self.relation_iris)
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"relation_iris": self.relation_iris}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        self.relation_iris = state["relation_iris"]
 
 
 class BoundNeighbours(BoundChannel):
@@ -38,16 +54,18 @@ class BoundNeighbours(BoundChannel):
 
     Args:
         task: what it works on.
+        relation_iris: as for the channel.
     """
 
     follows_beliefs = True
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, relation_iris: bool = False) -> None:
         super().__init__(task)
         self._views, self._refiner = views_of(task), PairRefiner()
+        self._alike = shared_relations(task.graphs) if relation_iris else None
 
     def observe(self, beliefs: Candidates) -> None:
-        self._graph = PairGraph(self._views, beliefs)
+        self._graph = PairGraph(self._views, beliefs, self._alike)
 
     def forget(self) -> None:
         vars(self).pop("_graph", None)

@@ -23,11 +23,11 @@ _PAIRS_PER_CHUNK = 1 << 16
 class PairGraph:
     """What one round believes: pairs with log-odds as their scores, and what follows from them."""
 
-    def __init__(self, views: Views, log_odds: Candidates) -> None:
+    def __init__(self, views: Views, log_odds: Candidates, alike: Tensor | None = None) -> None:
         self.views, self.log_odds = views, log_odds.score
         self.beliefs = log_odds.with_score(log_odds.score.sigmoid())
         self.find_witnesses = WitnessFinder(views, self.beliefs)
-        self.relations = RelationModel(views, self.beliefs, self.find_witnesses)
+        self.relations = RelationModel(views, self.beliefs, self.find_witnesses, alike)
 
 
 class WitnessWeights(NamedTuple):

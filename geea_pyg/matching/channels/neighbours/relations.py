@@ -12,7 +12,7 @@ from geea_pyg.ops import find, segment_max, segment_sum
 
 # Imagined arcs that did not reappear, so that one coincidence is no correspondence.
 SMOOTHING = 2.0
-_FAN_SMOOTHING = 3.0
+_FAN_SMOOTHING, _HEAD_START = 3.0, 5.0
 
 
 class Survival(NamedTuple):
@@ -32,18 +32,27 @@ class Survival(NamedTuple):
 
 
 class RelationModel:
-    """Counts, under the current beliefs, of each left relation being met by each right relation."""
+    """Counts, under the current beliefs, of each left relation being met by each right relation.
 
-    def __init__(self, views: Views, beliefs: Candidates, find_witnesses: WitnessFinder) -> None:
+    The pairs ``alike`` of directed relations start as if they had already met a few times.
+    """
+
+    def __init__(
+        self, views: Views, beliefs: Candidates, find_witnesses: WitnessFinder, alike: Tensor | None = None
+    ) -> None:
         found = find_witnesses(beliefs.left, beliefs.right)
         weight = beliefs.score[found.pair] * beliefs.score[found.belief]
         cell = pair_key(views[0].relation[found.arcs[0]], views[1].relation[found.arcs[1]])
-        self._cells, slot = cell.unique(return_inverse=True)
-        self._counts = segment_sum(weight[found.of], slot, len(self._cells))
+        alike = beliefs.links[:, :0] if alike is None else alike
+        self._cells, slot = torch.cat([cell, pair_key(*alike)]).unique(return_inverse=True)
+        imagined = weight.new_full(alike.shape[1:], _HEAD_START)
+        self._counts = segment_sum(torch.cat([weight[found.of], imagined]), slot, len(self._cells))
         self.sides = [
             _survival(view, segment_sum(beliefs.score, entity, view.size), segment_sum(weight, edge, view.num_edges))
             for view, entity, edge in zip(views, beliefs.links, found.edges, strict=True)
         ]
+        for side, relations in zip(self.sides, alike, strict=True):
+            side.chances[relations] += _HEAD_START
 
     def together(self, left: Tensor, right: Tensor) -> Tensor:
         """How often these directed relations joined the same two aligned pairs."""
