@@ -66,6 +66,7 @@ class Job:
         checkpoint: str | os.PathLike[str] | None,
     ) -> EmbeddingChannel:
         name = model if isinstance(model, str) else type(model).__name__
+        module: Module
         with self._stage("training"), torch.enable_grad():
             if isinstance(model, str):
                 preset = get_preset(model)
