@@ -18,6 +18,7 @@ from geea_pyg.matching.scorer import PairScorer, Scorer
 from geea_pyg.matching.self_taught import SelfTaughtScorer
 from geea_pyg.ops import segment_rank, segment_sum
 
+_MOST_PARTNERS = 2
 _MIN_SEEDS_TO_REFUSE = 4
 _SURE_LOG_ODDS = 2.0
 _MUCH_FEWER = 0.5
@@ -120,9 +121,14 @@ def _teach_itself(rounds: Rounds, roles: SeedRoles, tick: Tick) -> Fitted:
         is_told = task.constraint == "many-to-many" or (task.constraint == "auto" and len(ends.unique()) < len(ends))
         rates[side] = rates[side] or ({None: 2 * config.least_duplicates} if is_told else {})
     del round, scored
-    if any(rates) or not rounds.follow_beliefs:
-        chain = settle(rounds, Chain(SelfTaughtScorer(config, rates), chain.beliefs, 0), given, tick, learn=True)
-    return Fitted([chain], Validation(True, duplicates=(has_copies[0], has_copies[1])))
+    if any(rates):
+        several = settle(rounds, Chain(SelfTaughtScorer(config, rates), chain.beliefs, 0), given, tick, learn=True)
+        # Without rivalry the scorer can talk itself into anything, which shows in far more links than entities.
+        if task.constraint == "many-to-many" or (several.beliefs.score > 0).sum() <= _MOST_PARTNERS * sum(task.sizes):
+            return Fitted([several], Validation(True, duplicates=(has_copies[0], has_copies[1])))
+    if not rounds.follow_beliefs:
+        chain = settle(rounds, chain, given, tick, learn=True)
+    return Fitted([chain], Validation(True))
 
 
 def guess_links(rounds: Rounds, roles: SeedRoles, tick: Tick) -> Tensor:

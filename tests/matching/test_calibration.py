@@ -4,7 +4,7 @@ import torch
 from geea_pyg.data import Candidates, KGPair, Task
 from geea_pyg.matching import MatcherConfig, assign_roles, select_links
 from geea_pyg.matching.calibration import Calibration, Trial
-from geea_pyg.matching.calibration.quality import look_harder, quality_from_trial
+from geea_pyg.matching.calibration.quality import harder_share, look_harder, quality_from_trial
 
 
 def own_candidates(scores):
@@ -84,6 +84,6 @@ def test_where_much_dangles_flawless_seeds_leave_room_for_wrong_matches_that_the
 
 def test_seeds_that_are_easier_than_the_links_are_noticed():
     links, seeds = torch.rand(2, 500)
-    assert look_harder(links, seeds[seeds > 0.6])
-    assert not look_harder(links, seeds)
-    assert not look_harder(links, seeds[seeds < 0.4])
+    assert look_harder(*harder_share(links, seeds[seeds > 0.6]))
+    assert not look_harder(*harder_share(links, seeds))
+    assert not look_harder(*harder_share(links, seeds[seeds < 0.4]))
