@@ -146,7 +146,10 @@ class Rounds:
 
     def _grounded(self, believed: Candidates, anchors: Tensor) -> Candidates:
         own = self._own_log_odds.scores_of(believed.links, -torch.inf)
-        is_root = (own >= own.median().clamp(max=0) if len(own) else own > 0) | (believed.score == CERTAIN)
+        # Nodes that say next to nothing may be most of a graph, and must not set the bar.
+        telling = own[self.described[0][believed.left] & self.described[1][believed.right]]
+        usual = telling if len(telling) else own
+        is_root = (own >= usual.median().clamp(max=0) if len(own) else own > 0) | (believed.score == CERTAIN)
         is_root = torch.cat([torch.ones_like(anchors[0], dtype=torch.bool), is_root])
         return believed[grounded(views_of(self.task), Candidates.of(anchors) + believed, is_root)[anchors.size(1) :]]
 
