@@ -81,30 +81,29 @@ def test_a_run_without_any_link_is_saved_whole(shops, tmp_path):
     assert (tmp_path / "run" / "clusters.tsv").read_text().split() == ["cluster", "source", "id", "probability"]
 
 
-def test_nodes_with_only_a_class_are_not_taken_for_copies(tmp_path):
-    rng.seed(1)
-    titles = [f"{word()} {word()} {word()}" for _ in range(120)]
+def align_works(folder, count, triples_of):
+    """Two catalogues of the same works in different orders. Work n also has the lines ``triples_of(n)``."""
+    titles = [f"{word()} {word()} {word()}" for _ in range(count)]
     for side in "ab":
         lines = [f"@prefix : <http://{side}.example/> . @prefix o: <http://o.example/> ."]
-        for n in rng.sample(range(120), 120):
-            lines.append(f':w{n} a o:Work ; o:title "{titles[n]}" ; o:year "{1800 + n}" .')
-            lines += [f":e{n}x{k} a o:Step ; o:of{k} :w{n} ." for k in range(5)]
-        (tmp_path / f"{side}.ttl").write_text("\n".join(lines))
-    result = align(load_pair(tmp_path / "a.ttl", tmp_path / "b.ttl"))
+        for n in rng.sample(range(count), count):
+            lines += [f':w{n} o:title "{titles[n]}" ; o:year "{1800 + n}" .', *triples_of(n)]
+        (folder / f"{side}.ttl").write_text("\n".join(lines))
+    return align(load_pair(folder / "a.ttl", folder / "b.ttl"))
+
+
+def test_nodes_with_only_a_class_are_not_taken_for_copies(tmp_path):
+    rng.seed(1)
+    result = align_works(
+        tmp_path, 120, lambda n: [f":w{n} a o:Work .", *(f":e{n}x{k} a o:Step ; o:of{k} :w{n} ." for k in range(5))]
+    )
     assert not any(result.matcher.chains[0].scorer.further_partners)
     assert sum(x.split("/")[-1] == y.split("/")[-1] for x, y, _ in result.links) == len(result.links) >= 120
 
 
 def test_relations_with_one_iri_tell_apart_nodes_that_differ_only_in_their_role(tmp_path):
     rng.seed(2)
-    titles = [f"{word()} {word()} {word()}" for _ in range(60)]
-    for side in "ab":
-        lines = [f"@prefix : <http://{side}.example/> . @prefix o: <http://o.example/> ."]
-        for n in rng.sample(range(60), 60):
-            lines.append(f':w{n} o:title "{titles[n]}" ; o:year "{1800 + n}" .')
-            lines += [f":e{n}x{k} o:role{k} :w{n} ." for k in rng.sample(range(3), 3)]
-        (tmp_path / f"{side}.ttl").write_text("\n".join(lines))
-    result = align(load_pair(tmp_path / "a.ttl", tmp_path / "b.ttl"))
+    result = align_works(tmp_path, 60, lambda n: [f":e{n}x{k} o:role{k} :w{n} ." for k in rng.sample(range(3), 3)])
     best = result.scored[result.scored.score > 0.5]
     left, right = (
         graph["entity"].ids[ends] for graph, ends in zip(result.pair.graphs, best.links.numpy(), strict=True)
